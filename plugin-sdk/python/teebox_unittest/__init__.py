@@ -1,0 +1,1 @@
+"""Runs unittest tests as a teebox suite."""
