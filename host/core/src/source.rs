@@ -45,7 +45,9 @@ impl Source {
                 .with_remedy("save the file as UTF-8, and declare that")
         })?;
         let (text, encoding, malformed) = declared.decode(bytes);
-        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
+        // A file that was converted with its mark has two, and the XML reader would not count the second in offsets.
+        let text = text.trim_start_matches('\u{feff}');
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
         let source = Source(Arc::new(Decoded { path: path.to_owned(), text, newlines: OnceLock::new() }));
         match source.text().find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
             None => Ok(source),

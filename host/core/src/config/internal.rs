@@ -13,7 +13,6 @@ impl Config {
             Err(origin.error(format!("a bundle's own configuration may not {what}")).with_remedy(remedy))
         };
         let refuse = |origin: &Origin, what: &str, line: &str| {
-            let line = line.lines().map(str::trim).collect::<Vec<_>>().join(" ");
             forbid(origin, what, format!("remove it from the bundle; to allow it, put this in {file}:\n{line}"))
         };
         let element = |origin: &Origin, what: &str| refuse(origin, what, origin.text());

@@ -2,7 +2,7 @@
 
 mod parse;
 
-pub use parse::MAX_DEPTH;
+pub use parse::{MAX_DEPTH, MAX_ELEMENTS};
 
 use crate::manifest::check_format;
 use crate::text::{quoted, suggest};

@@ -3,6 +3,7 @@
 use super::{Attribute, Element, tag};
 use crate::text::quoted;
 use crate::{Diagnostic, Origin, Source};
+use quick_xml::errors::{Error, IllFormedError};
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesRef, BytesStart, Event};
@@ -11,6 +12,8 @@ use std::collections::HashSet;
 
 /// How deep elements may nest, the root included.
 pub const MAX_DEPTH: usize = 64;
+/// Bounds the memory that a file of nothing but tiny elements takes.
+pub const MAX_ELEMENTS: usize = 1_000_000;
 
 const AMPERSAND: &str = "write an ampersand as &amp;";
 
@@ -22,11 +25,18 @@ impl Element {
         // Each with the offset of its start tag.
         let mut open: Vec<(Element, usize)> = Vec::new();
         let mut root = None;
+        let mut count = 0;
         loop {
             let start = reader.buffer_position() as usize;
             let event = reader.read_event().map_err(|error| {
                 let at = reader.error_position() as usize;
-                malformed(&source.origin(at..at), error)
+                let here = source.origin(at..at);
+                match &error {
+                    Error::IllFormed(IllFormedError::UnclosedReference) => stray_ampersand(&here),
+                    Error::IllFormed(cause) => malformed(&here, cause),
+                    Error::Syntax(cause) => malformed(&here, cause),
+                    other => malformed(&here, other),
+                }
             })?;
             let end = reader.buffer_position() as usize;
             let here = source.origin(start..end);
@@ -37,10 +47,18 @@ impl Element {
                 Event::Start(_) if open.len() == MAX_DEPTH => {
                     return Err(here.error(format!("elements nest deeper than the limit of {MAX_DEPTH}")));
                 }
-                Event::Start(start_tag) => open.push((element(source, &start_tag, here)?, start)),
+                Event::Start(_) if count == MAX_ELEMENTS => {
+                    return Err(here.error("the file has more than the limit of 1,000,000 elements"));
+                }
+                Event::Start(start_tag) => {
+                    count += 1;
+                    open.push((element(source, &start_tag, here)?, start));
+                }
                 Event::End(_) => {
                     let (mut element, start) = open.pop().ok_or_else(|| malformed(&here, "nothing to close"))?;
                     element.origin = source.origin(start..end);
+                    element.attributes.shrink_to_fit();
+                    element.children.shrink_to_fit();
                     match open.last_mut() {
                         Some((parent, _)) => parent.children.push(element),
                         None => root = Some(element),
@@ -66,6 +84,10 @@ impl Element {
 
 fn malformed(origin: &Origin, why: impl std::fmt::Display) -> Diagnostic {
     origin.error(format!("the file is not valid XML: {}", crate::shorten(&why.to_string(), 200)))
+}
+
+fn stray_ampersand(origin: &Origin) -> Diagnostic {
+    malformed(origin, "`&` starts no known entity").with_remedy(AMPERSAND)
 }
 
 fn add_text(open: &mut [(Element, usize)], text: &str, origin: &Origin) -> Result<(), Diagnostic> {
@@ -100,7 +122,7 @@ fn element(source: &Source, start_tag: &BytesStart, origin: Origin) -> Result<El
             continue;
         }
         let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-        let value = value.map_err(|_| malformed(&here, "`&` starts no known entity").with_remedy(AMPERSAND))?;
+        let value = value.map_err(|_| stray_ampersand(&here))?;
         attributes.push(Attribute { name: name.to_owned(), value: value.into_owned(), origin: here });
     }
     let name = start_tag.name().0;
