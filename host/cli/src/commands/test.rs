@@ -1,0 +1,64 @@
+//! `teebox test`: the author's loop.
+
+use super::pack::{Build, sources_of_home};
+use super::run::{Execution, command_words};
+use crate::failure::Failure;
+use crate::selection::Selection;
+use crate::setup::Place;
+use std::path::PathBuf;
+use teebox_core::Diagnostic;
+use teebox_core::manifest::Kind;
+use teebox_executor::{Entry, Target};
+use teebox_pack::PackOptions;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Source folders [default: those in the home's testcases/, or else the current folder]
+    #[arg(value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Write each program's output into its reference files
+    #[arg(long)]
+    bless: bool,
+    #[command(flatten)]
+    build: Build,
+    #[command(flatten)]
+    execution: Execution,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn test(place: Place, Args { folders, bless, build, execution, mut selection }: Args) -> Result<u8, Failure> {
+    execution.clear_out(&place, folders.iter().chain(selection.inputs()).cloned().chain([".".into()]))?;
+    let typed = folders.iter().map(|folder| folder.display().to_string());
+    let release = build.release.then(|| "--release".to_owned());
+    let rerun = command_words("test", &place, typed.chain(release).chain(selection.configuration.words()));
+
+    let folders = if folders.is_empty() { sources_of_home(&place)? } else { folders };
+    let how = build.options(None, execution.quiet);
+    for service in selection.configuration.service.iter_mut().filter(|service| service.is_dir()) {
+        let packed = teebox_pack::pack(&service, &PackOptions { cargo_args: Vec::new(), ..how.clone() })?;
+        let bundle =
+            packed.into_iter().find(|packed| packed.manifest.kind == Kind::Service).map(|packed| packed.bundle);
+        *service = bundle.ok_or_else(|| {
+            Diagnostic::in_file(&service, "is no service").with_remedy("write kind = \"service\" in its teebox.toml")
+        })?;
+    }
+    let mut options = selection.options(&place.home, &mut Vec::new())?;
+    let mut cases = Vec::new();
+    for folder in &folders {
+        for packed in teebox_pack::pack(folder, &how)? {
+            let entries = if packed.manifest.kind == Kind::Case { &mut cases } else { &mut options.built };
+            entries.push(Entry::open(&packed.bundle));
+            options.bless.extend(bless.then_some((packed.bundle, packed.source)));
+        }
+    }
+    options.rerun = rerun;
+    if !how.cargo_args.is_empty() {
+        options.rerun_tail = ["--".to_owned()].into_iter().chain(how.cargo_args).collect();
+    }
+    let logs = match place.is_home() || execution.has_out() {
+        true => place.home.logs.clone(),
+        false => teebox_pack::work_dir(&folders[0])?.join("logs"),
+    };
+    execution.execute(&place, &logs, vec![Target::Bundles(cases)], options, !how.release)
+}

@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Run it with: teebox run samples -->
+<project name="Samples">
+  <description>One sample case for each model</description>
+  <execution mode="parallel" timeout="30s"/>
+  <testcase name="calculator"/>
+  <testcase name="stack"/>
+  <testcase name="wordcount"/>
+</project>
