@@ -272,7 +272,10 @@ mod tests {
     fn the_macro_fills_in_the_forms() {
         let forms = PROFORMAS.describe();
         let status = PicsStatus::Conditional("udp".into());
-        assert_eq!(forms.pics, [PicsItem { name: "broadcast".into(), description: "Answers broadcasts.".into(), status }]);
+        assert_eq!(
+            forms.pics,
+            [PicsItem { name: "broadcast".into(), description: "Answers broadcasts.".into(), status }]
+        );
         let pixit: Vec<_> = forms.pixit.iter().map(|item| (item.type_, item.default.as_deref(), item.secret)).collect();
         let expected = [
             (PixitType::Integer((1, 65535)), Some("7"), false),

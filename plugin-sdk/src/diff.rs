@@ -130,7 +130,8 @@ impl Page {
     /// A long line is shown around the place where it leaves its counterpart in `others`.
     fn run(&mut self, sign: char, lines: &[&[u8]], others: &[&[u8]]) -> fmt::Result {
         for (position, line) in lines.iter().take(LONGEST_RUN).enumerate() {
-            let focus = others.get(position).map_or(0, |other| line.iter().zip(*other).take_while(|(a, b)| a == b).count());
+            let focus =
+                others.get(position).map_or(0, |other| line.iter().zip(*other).take_while(|(a, b)| a == b).count());
             let content = line.strip_suffix(b"\n");
             write!(self.text, "\n{sign}{}", show_around(content.unwrap_or(line), focus))?;
             if content.is_none() && self.marks_end {
@@ -195,7 +196,8 @@ mod tests {
     fn changes_come_with_context_and_line_numbers() {
         let old = numbers(1..=30);
         let new = old.replace("\n10\n", "\nten\n").replace("\n20\n", "\n");
-        let expected = "@@ line 7 @@\n 7\n 8\n 9\n-10\n+ten\n 11\n 12\n 13\n@@ line 17 @@\n 17\n 18\n 19\n-20\n 21\n 22\n 23";
+        let expected =
+            "@@ line 7 @@\n 7\n 8\n 9\n-10\n+ten\n 11\n 12\n 13\n@@ line 17 @@\n 17\n 18\n 19\n-20\n 21\n 22\n 23";
         assert_eq!(diff(old, new), expected);
     }
 

@@ -12,7 +12,10 @@ pub struct Error(pub(crate) Cause);
 pub(crate) enum Cause {
     /// The reason is already recorded.
     Recorded,
-    Other { message: String, location: &'static Location<'static> },
+    Other {
+        message: String,
+        location: &'static Location<'static>,
+    },
 }
 
 impl<E: fmt::Display> From<E> for Error {

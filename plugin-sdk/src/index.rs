@@ -14,10 +14,21 @@ pub struct Group {
 
 pub enum Segment {
     /// Neighbouring tests share one function, to keep the instance's function table small.
-    Tests { tests: &'static [Test], run: fn(u32) },
+    Tests {
+        tests: &'static [Test],
+        run: fn(u32),
+    },
     /// A table whose rows are computed.
-    Rows { test: Test, count: usize, name: fn(usize) -> String, run: fn(u32) },
-    Group { name: &'static str, group: Group },
+    Rows {
+        test: Test,
+        count: usize,
+        name: fn(usize) -> String,
+        run: fn(u32),
+    },
+    Group {
+        name: &'static str,
+        group: Group,
+    },
     /// Stands for what `#[cfg]` left out.
     Absent(Test),
 }

@@ -26,6 +26,8 @@
 //!
 //! A model implements [`model::Model`].
 
+#![allow(clippy::test_attr_in_doctest, reason = "`#[case]` takes the attribute")]
+
 mod bindings;
 mod checks;
 pub mod conformance;
@@ -55,8 +57,8 @@ pub mod prelude {
 pub mod __private {
     pub use crate::bindings::{case as case_bindings, model as model_bindings};
     pub use crate::checks::{failed_check, failed_comparison};
-    pub use crate::error::{FromStep, FromHelper};
-    pub use crate::export::{Case, Exported, Fixture, NoSetup, Prepared, Probe, NotResult, Teardown};
+    pub use crate::error::{FromHelper, FromStep};
+    pub use crate::export::{Case, Exported, Fixture, NoSetup, NotResult, Prepared, Probe, Teardown};
     pub use crate::index::{Details, Group, Listed, Purpose, Segment, Test, assert_listed, ends, row_name};
     pub use crate::model::export::ExportedModel;
     pub use crate::step::{Ending, give_up, skip};

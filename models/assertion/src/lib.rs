@@ -38,9 +38,14 @@ impl Model for Assertion {
 enum State<'a> {
     Unstarted,
     Ready(Instance),
-    Trapped { test: &'a str },
+    Trapped {
+        test: &'a str,
+    },
     /// The setup did not pass, which decides all the remaining tests.
-    Decided { test: &'a str, setup: Verdict },
+    Decided {
+        test: &'a str,
+        setup: Verdict,
+    },
 }
 
 impl<'a> State<'a> {

@@ -84,7 +84,11 @@ mod tests {
     use crate::text::tests::pieces;
 
     fn difference(reference: impl AsRef<[u8]>, output: &str) -> Option<Difference> {
-        first_difference("x.ref", pieces(reference.as_ref(), 7), [Vec::new()].into_iter().chain(pieces(output.as_bytes(), 9000)))
+        first_difference(
+            "x.ref",
+            pieces(reference.as_ref(), 7),
+            [Vec::new()].into_iter().chain(pieces(output.as_bytes(), 9000)),
+        )
     }
 
     #[test]

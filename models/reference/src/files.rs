@@ -43,7 +43,8 @@ pub fn arguments(text: &str) -> Result<Vec<String>, String> {
 }
 
 pub fn should_succeed(text: &str) -> Result<bool, String> {
-    let status: i64 = text.trim().parse().map_err(|_| "must hold one number: 0 for success, any other for a failure")?;
+    let status: i64 =
+        text.trim().parse().map_err(|_| "must hold one number: 0 for success, any other for a failure")?;
     Ok(status == 0)
 }
 

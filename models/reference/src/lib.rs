@@ -22,8 +22,11 @@ teebox_sdk::export_model!(Reference);
 
 impl Model for Reference {
     fn describe() -> ModelInfo {
-        let redact =
-            SettingForm { name: "redact".into(), required: vec!["pattern".into(), "with".into()], optional: Vec::new() };
+        let redact = SettingForm {
+            name: "redact".into(),
+            required: vec!["pattern".into(), "with".into()],
+            optional: Vec::new(),
+        };
         ModelInfo {
             name: "reference".into(),
             description: "Runs a program with X.args and X.in, and compares its standard output with X.ref.".into(),
@@ -77,14 +80,14 @@ fn judge(stem: &Stem) -> Result<Verdict, String> {
 
     let output = || text::normalised(host::output()).map(|block| redactions.apply(block));
     let path = stem.path("ref");
-    let difference = host::file(&path).map(|reference| {
-        compare::first_difference(&path, text::normalised(reference), output())
-    });
+    let difference =
+        host::file(&path).map(|reference| compare::first_difference(&path, text::normalised(reference), output()));
     let finding = match difference {
         Some(None) => return Ok(exit),
         _ if exit == Verdict::Passed && host::blessing() => return bless(&path, output),
         Some(Some(difference)) => {
-            let message = format!("the output differs from {path}; if it is right, record it with `teebox test --bless`");
+            let message =
+                format!("the output differs from {path}; if it is right, record it with `teebox test --bless`");
             let location = at(&path, difference.line);
             Finding { severity: Severity::Failed, message, details: difference.diff, location }
         }

@@ -68,7 +68,10 @@ pub mod tests {
     #[test]
     fn only_crlf_and_a_leading_bom_go_wherever_chunks_end() {
         for size in 1..20 {
-            assert_eq!(normal("\u{feff}a\r\n\u{feff}b\rc\n\r\nd\r".as_bytes(), size), "a\n\u{feff}b\rc\n\nd\r".as_bytes());
+            assert_eq!(
+                normal("\u{feff}a\r\n\u{feff}b\rc\n\r\nd\r".as_bytes(), size),
+                "a\n\u{feff}b\rc\n\nd\r".as_bytes()
+            );
         }
     }
 

@@ -28,7 +28,8 @@ pub fn details(item: &mut Item) -> Result<Vec<TokenStream>> {
     }
     if let Some(attribute) = item.take_one("time_limit")? {
         let limit = text(&attribute)?;
-        let refusal = || Error::new(limit.span(), "a time limit is a whole number above 0 with ms, s, m or h: \"500ms\"");
+        let refusal =
+            || Error::new(limit.span(), "a time limit is a whole number above 0 with ms, s, m or h: \"500ms\"");
         let milliseconds = milliseconds(&limit.value()).ok_or_else(refusal)?;
         fields.push(quote!(time_limit_ms: Some(#milliseconds)));
     }

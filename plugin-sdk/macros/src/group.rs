@@ -17,7 +17,9 @@ pub fn expand_file(arguments: TokenStream, module: TokenStream) -> Result<TokenS
     let name = module.module_name();
     let body = Body::read(&module, quote!(crate), false)?;
     module.set_body(body.finish());
-    let listed = quote!(const _: () = ::teebox_sdk::__private::assert_listed::<__TeeboxGroup>(););
+    let listed = quote!(
+        const _: () = ::teebox_sdk::__private::assert_listed::<__TeeboxGroup>();
+    );
     Ok(quote! {
         #module
         pub(crate) use #name::__TEEBOX_GROUP;

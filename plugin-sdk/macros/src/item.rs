@@ -134,7 +134,8 @@ impl Item {
         }
         let parse = |input: syn::parse::ParseStream| input.parse::<syn::Visibility>().and_then(|_| input.parse());
         let signature: syn::Signature = parse.parse2(self.head())?;
-        if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.generics.type_params().count() > 0 {
+        if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.generics.type_params().count() > 0
+        {
             return Err(Error::new_spanned(signature, format!("a {role} cannot be async, unsafe or generic")));
         }
         // Backtraces then show the function's name.

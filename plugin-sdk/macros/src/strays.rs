@@ -36,7 +36,9 @@ pub fn in_sources() -> impl Iterator<Item = Error> {
                  Move it into one, or put it under #[cfg(not(target_family = \"wasm\"))] if it is for `cargo test`"
             )
         } else if scan.has_group && !listed.contains(module) {
-            format!("the #[group] in {file} would never run: add `mod {module};`, and `#[group] use crate::{module};` here")
+            format!(
+                "the #[group] in {file} would never run: add `mod {module};`, and `#[group] use crate::{module};` here"
+            )
         } else {
             return None;
         };
@@ -156,7 +158,9 @@ impl Scan {
 fn attribute(tokens: &[TokenTree]) -> Option<(&proc_macro2::Group, bool)> {
     match tokens {
         [hash, TokenTree::Group(brackets), ..] if is_punct(hash, '#') => Some((brackets, false)),
-        [hash, bang, TokenTree::Group(brackets), ..] if is_punct(hash, '#') && is_punct(bang, '!') => Some((brackets, true)),
+        [hash, bang, TokenTree::Group(brackets), ..] if is_punct(hash, '#') && is_punct(bang, '!') => {
+            Some((brackets, true))
+        }
         _ => None,
     }
 }

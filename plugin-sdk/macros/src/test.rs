@@ -42,7 +42,9 @@ pub fn read(item: &mut Item) -> Result<(Ident, Tests)> {
             let index = quote_spanned!(Span::call_site().located_at(signature.inputs.span())=> __index as usize);
             Tests::Computed(entry(&signature, &details, vec![index], signature.inputs.span())?, Box::new(rows))
         }
-        None if written.is_empty() => Tests::Written(vec![entry(&signature, &details, vec![], signature.inputs.span())?]),
+        None if written.is_empty() => {
+            Tests::Written(vec![entry(&signature, &details, vec![], signature.inputs.span())?])
+        }
         None => {
             let mut names = HashSet::new();
             let entries = written.iter().map(|Row { name, arguments }| {
@@ -88,7 +90,9 @@ fn fixture_name(at: Span) -> Ident {
 pub fn ended(signature: &Signature, call: TokenStream) -> TokenStream {
     match &signature.output {
         ReturnType::Default => quote!(#call;),
-        ReturnType::Type(_, returned) => quote_spanned!(returned.span()=> <#returned as __sdk::Ending<()>>::end(#call);),
+        ReturnType::Type(_, returned) => {
+            quote_spanned!(returned.span()=> <#returned as __sdk::Ending<()>>::end(#call);)
+        }
     }
 }
 
@@ -122,7 +126,8 @@ impl Writer {
     fn written(&mut self, entries: &[Entry], cfg: &TokenStream) -> TokenStream {
         let indexes = (0..entries.len()).map(Literal::usize_unsuffixed);
         let calls = entries.iter().map(|entry| &entry.call);
-        let run = self.runner(entries, cfg, quote!(match __index { #(#indexes => { #calls })* _ => ::core::unreachable!() }));
+        let run =
+            self.runner(entries, cfg, quote!(match __index { #(#indexes => { #calls })* _ => ::core::unreachable!() }));
         let tests = format_ident!("__TEEBOX_TESTS_{}", self.items.len());
         let records = entries.iter().map(|entry| &entry.record);
         self.items.push(quote!(#cfg const #tests: &[__sdk::Test] = &[#(#records),*];));
