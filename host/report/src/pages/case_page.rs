@@ -113,8 +113,6 @@ pub struct Section<'a> {
     paper: bool,
 }
 
-impl askama::filters::HtmlSafe for Section<'_> {}
-
 impl Section<'_> {
     /// Which pass and attempt this is, where there are several.
     pub fn label(&self) -> String {

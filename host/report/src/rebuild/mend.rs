@@ -139,6 +139,8 @@ impl Mender {
             let (test, stage) = &case.tests[index];
             let (level, message) = match (stage, was_cut) {
                 (Stage::Done, _) => continue,
+                // Shards that repeat for a duration make different numbers of passes, and so does their merge.
+                (Stage::Waiting, false) if finished.pass > 1 => continue,
                 (Stage::Running, true) => (Level::Error, format!("it was still running: {UNFINISHED}")),
                 (Stage::Waiting, true) => (Level::Skipped, format!("never started: {UNFINISHED}")),
                 (_, false) => (Level::Error, "the journal holds no result for this test".to_owned()),

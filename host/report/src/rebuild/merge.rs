@@ -119,7 +119,6 @@ impl Merged<'_> {
         let mut counts = HashMap::new();
         let Some(Headline { time, mut started, .. }) = first else { return Ok(counts) };
         started.shard = None;
-        started.settings.retain(|setting| setting.name != "shard");
         let order: Vec<Name> = started.cases.iter().map(|info| info.case.clone()).collect();
         self.emit(time, Event::RunStarted(Box::new(started)))?;
         for model in models.into_values() {
