@@ -54,7 +54,7 @@ fn on_panic(panic: &PanicHookInfo) {
     let message = panic.payload_as_str().unwrap_or("a panic with a value that is not text");
     // Neither of these panics may count as the one that a test expects, or as a fault of what is tested.
     if IN_PREAMBLE.get() {
-        record(Severity::Error, panic.location(), || (format!("the preamble panicked: {message}"), String::new()));
+        record(Severity::Error, panic.location(), || (format!("panicked: {message}"), String::new()));
     } else if let Some(reason) = SKIPPED.take() {
         let details = "Pass the error of a helper that skips on with `?`.".into();
         record(Severity::Error, panic.location(), || (format!("the test went on after skip!({reason:?})"), details));
@@ -73,7 +73,10 @@ fn record(severity: Severity, location: Option<&Location>, describe: impl FnOnce
         count.replace(count.get() + 1)
     });
     if earlier < MOST_FINDINGS {
-        let (message, details) = describe();
+        let (mut message, details) = describe();
+        if IN_PREAMBLE.get() {
+            message.insert_str(0, "in the preamble: ");
+        }
         recorder::report(&Finding { severity, message, details, location: location.map(located) });
     }
 }

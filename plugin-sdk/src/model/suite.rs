@@ -94,6 +94,9 @@ impl Instance {
                 let text = format!("the test should panic with {expected:?}, but {}", trap.text("it"));
                 Finding::new(Severity::Failed, &text).at(trap.location).report()
             }
+            (Err(Trap { cause: Cause::Exit | Cause::Limit, message, .. }), _) => {
+                Finding::new(Severity::Error, &message).report()
+            }
             (Err(trap), _) => trap.report("the test", panic),
         }
     }
