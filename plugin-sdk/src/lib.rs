@@ -87,7 +87,7 @@ macro_rules! log {
 
 /// Generates bindings for a service that the case imports. Takes the options of [`wit_bindgen::generate!`].
 ///
-/// ```ignore
+/// ```text
 /// teebox_sdk::bindings!({ path: "wit", world: "client", generate_all });
 /// ```
 #[macro_export]
