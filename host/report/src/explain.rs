@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use teebox_core::result::{Finding, Logged, TestResult};
 
+const NOTES_SHOWN: usize = 20;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
     Plain,
@@ -52,12 +54,18 @@ pub fn detail_lines(details: &str) -> impl Iterator<Item = (Tone, &str)> {
     })
 }
 
-/// The message, notes, findings and denials.
+/// The message, findings and denials, and the last few notes: many would crowd out the rest.
 pub fn reasons(result: &TestResult) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     lines.extend(toned(Tone::Strong, own_message(result).unwrap_or_default()));
+    let notes = result.log.iter().filter(|entry| matches!(entry.what, Logged::Note { .. })).count();
+    let mut early_notes = notes.saturating_sub(NOTES_SHOWN);
+    if early_notes > 0 {
+        lines.push((Tone::Faint, format!("[… {early_notes} earlier notes left out …]").into()));
+    }
     for entry in &result.log {
         match &entry.what {
+            Logged::Note { .. } if early_notes > 0 => early_notes -= 1,
             Logged::Note { text } => lines.extend(toned(Tone::Faint, text)),
             Logged::Finding(finding) => {
                 lines.extend(toned(Tone::Strong, &finding.message));

@@ -235,11 +235,13 @@ impl Tally {
 
     pub fn standing(&self) -> Standing {
         let unprepared = self.cases.iter().filter(|case| matches!(case.problem, Some((Problem::Unprepared, _))));
+        let mut unprepared: Vec<_> = unprepared.map(|case| case.info.case.to_string()).collect();
+        unprepared.sort();
         Standing {
             level: self.cases.iter().map(|case| case.level).max().unwrap_or_default(),
             signal: None,
             broken_report: None,
-            unprepared: unprepared.map(|case| case.info.case.to_string()).collect(),
+            unprepared,
             selected: self.cases.iter().map(|case| case.selected.max(case.counts.total())).fold(0, u64::saturating_add),
             is_shard: self.run.shard.is_some_and(|shard| shard.count > 1),
         }

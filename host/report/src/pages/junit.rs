@@ -151,7 +151,7 @@ impl Suite {
 
     /// Cuts first and escapes last, so that no cut splits an escape.
     fn text(&mut self, text: &str) -> fmt::Result {
-        // Jenkins and GitLab publish any file that a test names after this mark.
+        // CI servers publish the file that a test names after this mark.
         let text = excerpt(text, self.longest_text()).replace("[[ATTACHMENT|", "[[ATTACHMENT |");
         let before = self.file.waiting.len();
         write!(self.file.waiting, "{}", Text(&text))?;

@@ -1,5 +1,6 @@
 //! Holds what the pages will need at the end: in memory while that is little, then in a file without a name.
 
+use crate::files::naming;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::File;
@@ -33,10 +34,10 @@ impl Spool {
         if self.tail.len() > IN_MEMORY {
             let file = match &mut self.file {
                 Some(file) => file,
-                none => none.insert(tempfile::tempfile_in(&self.dir)?),
+                none => none.insert(tempfile::tempfile_in(&self.dir).map_err(naming(&self.dir))?),
             };
             file.seek(SeekFrom::End(0))?;
-            file.write_all(&self.tail)?;
+            file.write_all(&self.tail).map_err(naming(&self.dir))?;
             self.in_file += self.tail.len() as u64;
             self.tail.clear();
         }

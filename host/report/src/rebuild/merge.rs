@@ -7,6 +7,7 @@ use crate::tally::{Tally, gravity, signal_of};
 use crate::text::listed;
 use crate::{Headline, JournalReader};
 use jiff::Timestamp;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use teebox_core::event::{
@@ -104,10 +105,10 @@ impl Merged<'_> {
                         first.time = first.time.min(time);
                     }
                     Event::ModelDescribed(model) => drop(models.insert(model.model.clone(), model)),
-                    Event::CasePlanned(planned) => {
-                        if cases.get(&planned.case).is_none_or(|known| known.selected < planned.selected) {
-                            cases.insert(planned.case.clone(), planned);
-                        }
+                    Event::CasePlanned(planned)
+                        if cases.get(&planned.case).is_none_or(|known| known.selected < planned.selected) =>
+                    {
+                        cases.insert(planned.case.clone(), planned);
                     }
                     Event::TestsPlanned { case, tests: more } => tests.entry(case).or_default().extend(more),
                     Event::PassFinished(_) => break,
@@ -147,8 +148,8 @@ impl Merged<'_> {
         match event {
             Event::CaseStarted { ref case, .. } => {
                 let place = self.tally.place(case);
-                if !self.open.contains_key(&place) {
-                    self.open.insert(place, None);
+                if let Entry::Vacant(unstarted) = self.open.entry(place) {
+                    unstarted.insert(None);
                     self.emit(time, event)?;
                 }
             }

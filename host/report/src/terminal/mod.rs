@@ -251,10 +251,13 @@ impl Reporter for Terminal {
             self.screen.text.clear();
         }
         if let Some(bar) = &self.bar {
-            bar.set_length(self.planned);
-            bar.set_position(self.tally.counts.total().saturating_sub(self.planned * self.passes_done));
-            let pass = if self.tally.run.repeats { format!("pass {}: ", self.tally.passes) } else { String::new() };
-            bar.set_message(if self.tally.counts.total() == 0 { pass } else { format!("{pass}{}", self.tally.counts) });
+            let Tally { counts, run, .. } = &self.tally;
+            let done = counts.total().saturating_sub(self.planned * self.passes_done);
+            let pass = if run.repeats { format!(" of pass {}", self.passes_done + 1) } else { String::new() };
+            let so_far = if counts.total() > 0 { format!(": {counts}") } else { String::new() };
+            bar.set_length(self.planned.max(1));
+            bar.set_position(done);
+            bar.set_message(format!("{done}/{}{pass}{so_far}", self.planned));
         }
         self.flush()
     }
@@ -270,11 +273,10 @@ impl Reporter for Terminal {
 }
 
 fn progress_bar(color: bool) -> ProgressBar {
-    let template =
-        format!("{{elapsed:>8}} {{bar:30{}}} {{pos}}/{{len}} {{wide_msg}}", if color { ".cyan" } else { "" });
+    let template = format!("{{elapsed:>8}} {{bar:30{}}} {{wide_msg}}", if color { ".cyan" } else { "" });
     let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar =
-        ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::stdout()).with_style(style.progress_chars("━╸ "));
+        ProgressBar::with_draw_target(Some(1), ProgressDrawTarget::stdout()).with_style(style.progress_chars("━╸ "));
     bar.enable_steady_tick(Duration::from_millis(100));
     bar
 }

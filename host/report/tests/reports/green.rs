@@ -10,6 +10,7 @@ use teebox_report::Pages;
 fn assert_red(script: &Script, code: u8, reason: &str) -> Folder {
     let folder = script.write();
     assert_in_order(&folder.hero(), &["hero error", &format!("Exit code {code}: "), reason]);
+    assert!(!folder.hero().contains("<rect") || folder.hero().contains("<rect class=\"error\""));
     assert!(folder.red().iter().any(|message| message.contains(reason)), "{:?}", folder.testcases());
     let text = printed(script);
     let last: Vec<_> = text.lines().rev().take(2).collect();

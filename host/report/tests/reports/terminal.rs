@@ -111,6 +111,14 @@ fn passes_take_no_lines_and_failures_in_full_are_bounded() {
 }
 
 #[test]
+fn notes_do_not_crowd_out_a_finding() {
+    let mut log = vec![entry(Logged::Note { text: "chatter".into() }); 500];
+    log[250] = finding("the cause", "", "src/lib.rs");
+    let text = printed(Script::new(&["c"]).case("c", vec![TestResult { log, ..failed("a") }]).finish());
+    assert_in_order(&text, &["479 earlier notes", "the cause", "chatter"]);
+}
+
+#[test]
 fn github_gets_an_annotation_on_the_source_line() {
     let text = printed_as(&red_run(), false, GITHUB);
     let first = "\n::error file=src/a%2Cb.rs,line=42,title=stack/it's::50%25, at: most%0Aat src/a,b.rs:42%0A-old";
