@@ -40,9 +40,16 @@ pub fn merge(shards: Shards, sink: Sink) -> Result<(), RebuildError> {
         let shard = format!("shard {index}/{} ({})", shards.count, path.display());
         elapsed_us = elapsed_us.max(ending.elapsed_us);
         standing.signal = standing.signal.or(signal_of(ending));
+        let is_worse_than_its_results = match ending.exit {
+            exit::PASSED => false,
+            exit::FAILED => !standing.level.is_bad(),
+            exit::UNPROVEN => standing.judge().0 == exit::PASSED,
+            exit::ERROR => standing.level != Level::Error,
+            _ => true,
+        };
         if mender.was_unfinished {
             faults.push(format!("{shard} is unfinished"));
-        } else if signal_of(ending).is_some() || (ending.exit == exit::ERROR && standing.level != Level::Error) {
+        } else if is_worse_than_its_results {
             faults.push(format!("{shard}: {}", ending.message.as_deref().unwrap_or_default()));
         }
     }

@@ -115,10 +115,9 @@ impl Terminal {
             }
             Event::TestFinished(result) => self.test_finished(place, result),
             Event::CaseFinished(finished) => self.case_finished(place, finished),
-            Event::PassFinished(pass) => {
+            Event::PassFinished(pass) if self.tally.run.repeats => {
                 self.passes_done += 1;
-                if self.tally.run.repeats && self.bar.is_none() && self.tally.now_us - self.heartbeat_us >= HEARTBEAT_US
-                {
+                if self.bar.is_none() && self.tally.now_us - self.heartbeat_us >= HEARTBEAT_US {
                     self.heartbeat_us = self.tally.now_us;
                     self.screen.row(None, "pass", format_args!("{}: so far {}", pass.pass, self.tally.counts));
                 }

@@ -175,6 +175,12 @@ fn a_missing_unfinished_or_stopped_shard_makes_a_red_report_that_names_it() {
     second.standing.signal = Some(exit::TERMINATED);
     assert_names(&[&first, &second.finish().journal(), &third], 143, &["shard 2/3 (", "SIGTERM"]);
 
+    for level in [Level::Failed, Level::Error] {
+        second.records.pop();
+        (second.standing.signal, second.standing.level) = (None, level);
+        assert_names(&[&first, &second.finish().journal(), &third], 3, &["shard 2/3 ("]);
+    }
+
     let mut twin = passing_shard(1, 3);
     let Event::RunStarted(run) = &mut twin.records[0].event else { panic!() };
     run.shard = Some(Shard { index: 2, count: 3 });
