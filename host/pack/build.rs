@@ -6,7 +6,7 @@ use std::{env, fs, io};
 const GROUPS: &[(&str, &[&str])] = &[
     ("SDK", &["Cargo.toml", "src", "macros/Cargo.toml", "macros/src", "wit"]),
     ("LIBTEST", &["libtest/std", "libtest/test"]),
-    ("PYTHON", &["python/teebox_unittest"]),
+    ("PYTHON", &["python/teebox_python"]),
 ];
 
 fn main() -> io::Result<()> {

@@ -32,9 +32,14 @@ pub fn source_digest(dir: impl AsRef<Path>) -> Result<String, Diagnostic> {
     SourceFolder::open(dir.as_ref())?.digest()
 }
 
-pub fn is_python_test(path: impl AsRef<str>) -> bool {
+fn is_python_test(path: impl AsRef<str>) -> bool {
     let name = path.as_ref().rsplit('/').next().unwrap_or_default();
     name.strip_suffix(".py").is_some_and(|stem| stem.starts_with("test") || stem.ends_with("_test"))
+}
+
+/// Runs write the one, and builds the other.
+fn is_source(name: &str) -> bool {
+    !name.starts_with("logs/") && name != "Cargo.lock"
 }
 
 impl SourceFolder {
@@ -70,7 +75,6 @@ impl SourceFolder {
     }
 
     pub fn digest(&self) -> Result<String, Diagnostic> {
-        let is_source = |name: &str| !name.starts_with("logs/") && name != "Cargo.lock";
         let listed = self.files.iter().filter(|(name, _)| is_source(name));
         let component = self.manifest.as_ref().and_then(|manifest| manifest.component.as_ref());
         let component = component.map(|name| (name, self.path.join(name))).filter(|(_, path)| path.is_file());
@@ -81,6 +85,12 @@ impl SourceFolder {
             digest.update(name.as_bytes()).update(&[0]).update(content.finalize().as_bytes());
         }
         Ok(digest.finalize().to_string())
+    }
+
+    /// Whether a change to this file changes the digest.
+    pub fn digests(&self, path: &Path) -> bool {
+        let name = files::relative(path, &self.path);
+        self.files.contains_key(&name) && is_source(&name)
     }
 
     /// The files that a manifest asks for: its configuration, the reference model's files, and `include`.

@@ -1,1 +1,0 @@
-"""Runs unittest tests as a teebox suite."""
