@@ -34,6 +34,8 @@ impl Flavour {
         config
             .strategy(if self.tier == Tier::Baseline { Strategy::Winch } else { Strategy::Cranelift })
             .epoch_interruption(true)
+            // Each service imports `wasi:config` under a name of its own.
+            .wasm_component_model_implements(true)
             .max_wasm_stack(WASM_STACK)
             .async_stack_size(WASM_STACK + HOST_STACK)
             .wasm_backtrace_details(WasmBacktraceDetails::Disable)

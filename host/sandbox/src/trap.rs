@@ -17,6 +17,9 @@ const LAST_WORDS: usize = 16 << 10;
 const PANIC_MACHINERY: [&str; 7] =
     ["abort", "__rust", "rust_", "std::panicking::", "core::panicking::", "std::sys::", "std::process::abort"];
 
+/// Marks the function through which generated code calls a test. What lies beyond it is the same for every test.
+const GLUE: &str = "__teebox_";
+
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct LimitHit(String);
@@ -56,7 +59,13 @@ impl Crash {
                     None => function_name(frame),
                 }
             });
-        names.skip_while(|name| PANIC_MACHINERY.iter().any(|prefix| name.starts_with(prefix))).collect()
+        let names = names.skip_while(|name| PANIC_MACHINERY.iter().any(|prefix| name.starts_with(prefix)));
+        let names: Vec<String> = names.take_while(|name| !name.contains(GLUE)).collect();
+        let once = |calls: &[String]| match calls.len() {
+            1 => calls[0].clone(),
+            depth => format!("{} ({depth} nested calls)", calls[0]),
+        };
+        names.chunk_by(String::eq).map(once).collect()
     }
 }
 
@@ -75,7 +84,7 @@ fn classify(error: &wasmtime::Error, log: &mut TestLog) -> Trap {
     }
     if let Some(status) = exit_status(error) {
         let how = if status == 0 { "success" } else { "a failure status" };
-        return trap(Cause::Exit, &format!("the test called exit with {how} before it ran to its end"));
+        return trap(Cause::Exit, &format!("exit was called with {how} in mid-test"));
     }
     match error.downcast_ref::<wasmtime::Trap>() {
         Some(wasmtime::Trap::UnreachableCodeReached) => {

@@ -8,6 +8,9 @@ use teebox_core::units::format_duration;
 /// The name of the run's setting that holds the path of its project.
 pub const PROJECT_FILE: &str = "project file";
 
+/// Of this version. A conformance log must give it.
+const RELEASE_DATE: &str = "2027-01-03";
+
 pub fn run_started(plan: &Plan) -> RunStarted {
     let options = &plan.options;
     let row = |name: &str, value: &dyn ToString| Setting::new("run", name, value.to_string(), "");
@@ -29,6 +32,7 @@ pub fn run_started(plan: &Plan) -> RunStarted {
     let mut settings: Vec<_> = machine.map(|(name, value)| Setting::new("machine", name, value, "")).into();
     let file = plan.file.iter().filter_map(|file| std::path::absolute(file).ok());
     settings.extend(file.map(|file| row(PROJECT_FILE, &file.display())));
+    settings.push(Setting::new("teebox", "date of origin", RELEASE_DATE, ""));
     settings.push(row("jobs", &plan.host.jobs));
     settings.extend(decisive);
     let masked = |words: &[String]| words.iter().map(|word| plan.secrets.mask(word.clone())).collect();
