@@ -5,7 +5,6 @@ use super::{answer, attribute, interface};
 use crate::access::Access;
 use crate::guest::Guest;
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 use wasmtime::component::{Linker, Resource};
 use wasmtime::{Result, format_err};
@@ -120,9 +119,12 @@ fn explain_refusal(guest: &Guest, root: Root, path: &str, code: ErrorCode, write
             (format!("writing {}/{path} was denied", folder.guest), format!("<grant dir={host} as={name}{write}/>"))
         }
         Root::Working if path.split_once('/').is_some_and(|(top, _)| !is_in_bundle(top)) => {
-            let path = Path::new("/").join(path);
-            let folder = attribute(&path.parent().unwrap_or(&path).to_string_lossy());
-            let text = format!("{} is not in the sandbox: access to the host's files was denied", path.display());
+            // The libc has dropped any leading slash, so either may be meant.
+            let text = format!(
+                "{path} is not in the sandbox. If it is the case's own file, name it under `include` in teebox.toml; \
+                 if it is the host's /{path}, access was denied"
+            );
+            let folder = attribute(&format!("/{}", path.rsplit_once('/').unwrap_or_default().0));
             (text, format!("<grant dir={folder} as={folder}{write}/>"))
         }
         Root::Working | Root::Data if is_refused && writes => {
