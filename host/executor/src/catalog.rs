@@ -38,6 +38,11 @@ impl Entry {
         Entry::new(path, Bundle::open(path).map(Content::Held))
     }
 
+    /// Keeps only the header, and reads the file again when its turn comes.
+    pub(crate) fn seen(path: &Path, header: Result<Header, Diagnostic>) -> Arc<Entry> {
+        Entry::new(path, header.map(|header| Content::Seen(Box::new(header))))
+    }
+
     fn new(path: &Path, content: Result<Content, Diagnostic>) -> Arc<Entry> {
         let content = content.unwrap_or_else(Content::Corrupt);
         let mut entry = Entry { path: path.to_owned(), name: String::new(), version: None, content };
@@ -106,7 +111,7 @@ impl Catalog {
             held += path.metadata().map_or(0, |file| file.len());
             match held <= HELD_BYTES {
                 true => Entry::open(&path),
-                false => Entry::new(&path, Header::read(&path).map(|header| Content::Seen(Box::new(header)))),
+                false => Entry::seen(&path, Header::read(&path)),
             }
         };
         Ok(bundle_files(folder)?.into_iter().map(read).collect())

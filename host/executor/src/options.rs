@@ -26,11 +26,19 @@ pub struct Options {
     pub bless: HashMap<PathBuf, PathBuf>,
     /// Services and models that were just built. They take the place of those of the same names in the home.
     pub built: Vec<Arc<Entry>>,
+    pub known: Option<Known>,
     pub trust: Trust,
     pub budget: Option<Budget>,
     /// The words before and after the filter in a command that reruns one test.
     pub rerun: Vec<String>,
     pub rerun_tail: Vec<String>,
+}
+
+/// What a watcher knows of `testcases/` and `models/`, so that a plan does not read those folders again.
+#[derive(Clone, Default)]
+pub struct Known {
+    pub testcases: Arc<[Arc<Entry>]>,
+    pub models: Arc<[Arc<Entry>]>,
 }
 
 /// Which bundles may have grants, secrets and processes.

@@ -11,7 +11,7 @@ pub use targets::Target;
 
 use crate::catalog::{Catalog, Choice, Entry, Miss};
 use crate::host::{Host, ModelSource};
-use crate::options::Options;
+use crate::options::{Known, Options};
 use crate::prepare::Prepared;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -59,7 +59,7 @@ impl Plan {
 
     /// A plan that has looked at no case's code, which is enough for [`Plan::cases`].
     pub async fn draft(host: &Arc<Host>, targets: Vec<Target>, options: Options) -> Result<Plan, Diagnostic> {
-        let planner = Arc::new(Planner::new(host, &options.built));
+        let planner = Arc::new(Planner::new(host, &options));
         let reading = Arc::clone(&planner);
         let read = tokio::task::spawn_blocking(move || reading.plan(targets, options));
         let (plan, configs) = read.await.map_err(Diagnostic::new)??;
@@ -69,7 +69,7 @@ impl Plan {
 
     /// Checks a configuration file by itself.
     pub async fn check_config(host: &Arc<Host>, config: Config) -> Result<(), Diagnostic> {
-        Planner::new(host, &[]).check_model_elements(&[config]).await
+        Planner::new(host, &Options::default()).check_model_elements(&[config]).await
     }
 
     pub fn project(&self) -> &str {
@@ -86,19 +86,25 @@ pub(crate) struct Planner {
     host: Arc<Host>,
     secrets: Secrets,
     built: Vec<Arc<Entry>>,
+    known: Option<Known>,
     testcases: OnceLock<Result<Catalog, Diagnostic>>,
     models: OnceLock<Result<Catalog, Diagnostic>>,
 }
 
 impl Planner {
-    pub fn new(host: &Arc<Host>, built: &[Arc<Entry>]) -> Planner {
+    pub fn new(host: &Arc<Host>, options: &Options) -> Planner {
+        let (built, known) = (options.built.clone(), options.known.clone());
         let (testcases, models) = Default::default();
-        Planner { host: Arc::clone(host), secrets: Secrets::default(), built: built.to_vec(), testcases, models }
+        Planner { host: Arc::clone(host), secrets: Secrets::default(), built, known, testcases, models }
     }
 
     fn scan(&self, folder: &Path, kind: Kind) -> Result<Catalog, Diagnostic> {
         let built = || self.built.iter().filter(|entry| entry.may_be(kind));
-        let found = Catalog::scan(folder)?;
+        let found = match &self.known {
+            Some(known) if kind == Kind::Model => known.models.iter().cloned().collect(),
+            Some(known) => known.testcases.iter().cloned().collect(),
+            None => Catalog::scan(folder)?,
+        };
         let others = found.entries().filter(|entry| built().all(|built| built.name != entry.name));
         Ok(others.chain(built()).cloned().collect())
     }

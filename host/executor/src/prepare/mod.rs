@@ -96,7 +96,7 @@ impl Plan {
 
     async fn load(&self, planned: &PlannedCase, recipe: &Recipe) -> Result<Case, Obstacle> {
         if !recipe.internal.model_elements.is_empty() {
-            let planner = Planner::new(&self.host, &self.options.built);
+            let planner = Planner::new(&self.host, &self.options);
             let checked = planner.check_model_elements(std::slice::from_ref(&recipe.internal)).await;
             checked.map_err(Obstacle::broken)?;
         }

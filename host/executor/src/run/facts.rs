@@ -23,6 +23,7 @@ pub fn run_started(plan: &Plan) -> RunStarted {
         row("retries", &plan.retries),
         row("fail-fast", &plan.fail_fast),
     ];
+    decisive.extend(options.only.iter().map(|_| row("rerun-failed", &true)));
     decisive.extend(options.filters.iter().map(|glob| row("filter", glob)));
     decisive.extend(options.excludes.iter().map(|glob| row("exclude", glob)));
     let inputs: Vec<&str> = plan.cases().map(|case| case.inputs.as_str()).collect();
