@@ -140,6 +140,7 @@ impl Selection {
         }
         Ok(Options {
             config: self.configuration.layer(home)?,
+            config_files: self.configuration.config.clone(),
             filters: self.filter.clone(),
             excludes: self.exclude.clone(),
             shard: self.shard,

@@ -55,7 +55,10 @@ fn as_given_or_in(folder: &Path, path: &HostPath) -> PathBuf {
 }
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+    let is = |path: &Path, extension| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
+    // A file manager adds `.zip` to whatever name is typed.
+    is(path, extension)
+        || (extension == teebox_bundle::EXTENSION && is(path, "zip") && is(&path.with_extension(""), extension))
 }
 
 /// Sorted, and without dotfiles. A folder that does not exist has none.

@@ -13,6 +13,8 @@ use teebox_core::event::Shard;
 pub struct Options {
     /// The last layer of every case's configuration.
     pub config: Config,
+    /// The files that went into that layer.
+    pub config_files: Vec<PathBuf>,
     pub filters: Vec<Glob>,
     pub excludes: Vec<Glob>,
     /// Only these cases, and of each only these tests; all of them where the set is empty.

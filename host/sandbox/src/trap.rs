@@ -105,7 +105,13 @@ fn classify(error: &wasmtime::Error, log: &mut TestLog) -> Trap {
 
 /// The panic that Rust's default hook printed last, in a program or service that knows nothing of teebox.
 fn printed_panic(stderr: &str) -> Option<(String, Option<Location>)> {
-    let (_, report) = stderr.rsplit_once(" panicked at ")?;
+    let (before, report) = stderr.rsplit_once(" panicked at ")?;
+    // Python's runtime prints an exception that nothing caught, and then panics to say no more than that.
+    if let Some((_, traceback)) = before.rsplit_once("Traceback (most recent call last):\n")
+        && let Some(exception) = traceback.lines().find(|line| !line.starts_with(' '))
+    {
+        return Some((exception.to_owned(), None));
+    }
     let (place, message) = report.split_once(":\n")?;
     let mut parts = place.rsplitn(3, ':').skip(1);
     let (line, file) = (parts.next()?.parse().ok()?, parts.next()?.to_owned());

@@ -71,8 +71,16 @@ fn at(file: &str, line: usize) -> Option<Location> {
 fn judge(stem: &Stem) -> Result<Verdict, String> {
     let redactions = redactions()?;
     let arguments = read(stem, "args", files::arguments)?.unwrap_or_default();
+    let verdict = judge_run(stem, &arguments, &redactions)?;
+    if verdict != Verdict::Passed && !arguments.is_empty() {
+        host::log(&format!("The arguments, one for each line of {}, were {arguments:?}.", stem.path("args")));
+    }
+    Ok(verdict)
+}
+
+fn judge_run(stem: &Stem, arguments: &[String], redactions: &Redactions) -> Result<Verdict, String> {
     let should_succeed = read(stem, "exit", files::should_succeed)?.unwrap_or(true);
-    let succeeded = match host::execute(&arguments, stem.existing("in").as_deref()) {
+    let succeeded = match host::execute(arguments, stem.existing("in").as_deref()) {
         Ok(succeeded) => succeeded,
         Err(trap) => return Ok(trap.report("the program", Severity::Error)),
     };

@@ -2,7 +2,9 @@
 
 use super::Planner;
 use crate::catalog::{Catalog, Choice};
+use crate::options::Options;
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use teebox_core::Diagnostic;
 use teebox_core::config::Config;
 use teebox_core::manifest::Kind;
@@ -62,7 +64,7 @@ impl Planner {
     }
 
     /// The file that `config=` names, or else the one in `configs/` that is named after the case or its bundle.
-    pub(super) fn external_config(&self, wanted: &Wanted) -> Result<Config, Diagnostic> {
+    pub(super) fn external_config(&self, wanted: &Wanted, options: &Options) -> Result<Config, Diagnostic> {
         let home = &self.host.home;
         if !wanted.line.enabled {
             return Ok(Config::default());
@@ -75,8 +77,38 @@ impl Planner {
             }
             return Config::read(file);
         }
-        let names = [&wanted.name].into_iter().chain(wanted.bundle.iter().map(|choice| &choice.entry.name));
-        let mut files = names.map(|name| home.configs.join(Config::file_name(name)));
-        files.find(|file| file.symlink_metadata().is_ok()).map_or(Ok(Config::default()), Config::read)
+        let names = || [&wanted.name].into_iter().chain(wanted.bundle.iter().map(|choice| &choice.entry.name));
+        let files = self.configs.get_or_init(|| {
+            let mut files: HashMap<String, Vec<PathBuf>> = HashMap::new();
+            for entry in home.configs.read_dir().into_iter().flatten().flatten() {
+                files.entry(gist(&entry.file_name().to_string_lossy())).or_default().push(entry.path());
+            }
+            files
+        });
+        let mut proper = names().map(|name| home.configs.join(Config::file_name(name)));
+        if let Some(file) = proper.find(|file| file.symlink_metadata().is_ok()) {
+            return Config::read(file);
+        }
+        let proper = Config::file_name(&wanted.name);
+        let is_given = |file: &Path| options.config_files.iter().any(|given| given.file_name() == file.file_name());
+        let is_anothers = |file: &Path| {
+            let mut cases = self.testcases().into_iter().flat_map(|catalog| catalog.names(Kind::Case));
+            cases.any(|case| file.ends_with(Config::file_name(case)))
+        };
+        match files.get(&gist(&proper)).into_iter().flatten().find(|file| !is_given(file) && !is_anothers(file)) {
+            Some(file) => {
+                Err(Diagnostic::in_file(file, format!("is nearly named as the configuration of {}", wanted.name))
+                    .with_remedy(format!(
+                        "rename it to {proper}, or to something unlike that if it is not meant to be"
+                    )))
+            }
+            None => Ok(Config::default()),
+        }
     }
+}
+
+/// A configuration's file name without what people and editors get wrong: case, the last `_`, and an added `.txt`.
+fn gist(file_name: &str) -> String {
+    let name = file_name.to_lowercase();
+    name.trim_end_matches(".txt").trim_end_matches(".xml").trim_end_matches('_').to_owned()
 }

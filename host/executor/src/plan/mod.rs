@@ -13,7 +13,7 @@ use crate::catalog::{Catalog, Choice, Entry, Miss};
 use crate::host::{Host, ModelSource};
 use crate::options::{Known, Options};
 use crate::prepare::Prepared;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -89,13 +89,15 @@ pub(crate) struct Planner {
     known: Option<Known>,
     testcases: OnceLock<Result<Catalog, Diagnostic>>,
     models: OnceLock<Result<Catalog, Diagnostic>>,
+    /// The files of `configs/`, by the gist of their names.
+    configs: OnceLock<HashMap<String, Vec<PathBuf>>>,
 }
 
 impl Planner {
     pub fn new(host: &Arc<Host>, options: &Options) -> Planner {
         let (built, known) = (options.built.clone(), options.known.clone());
-        let (testcases, models) = Default::default();
-        Planner { host: Arc::clone(host), secrets: Secrets::default(), built, known, testcases, models }
+        let (testcases, models, configs) = Default::default();
+        Planner { host: Arc::clone(host), secrets: Secrets::default(), built, known, testcases, models, configs }
     }
 
     fn scan(&self, folder: &Path, kind: Kind) -> Result<Catalog, Diagnostic> {
@@ -126,7 +128,7 @@ impl Planner {
         let mut configs = vec![project.config.clone(), options.config.clone()];
         let mut cases = Vec::with_capacity(wanted.len());
         for wanted in wanted {
-            let external = self.external_config(&wanted)?;
+            let external = self.external_config(&wanted, &options)?;
             cases.push(self.plan_case(wanted, &project.config, &external, &options));
             configs.extend(Some(external).filter(|config| !config.model_elements.is_empty()));
         }

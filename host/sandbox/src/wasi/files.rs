@@ -1,7 +1,8 @@
 //! The folders that a guest sees: its bundle's data, `/tmp`, and those granted. None is opened until it asks.
 
+use super::refusals::explain_refusal;
 use super::tmp::{BLOCK, FOLDER_COST, Metered, Tmp};
-use super::{answer, attribute, interface};
+use super::{answer, interface};
 use crate::access::Access;
 use crate::guest::Guest;
 use std::collections::HashMap;
@@ -20,7 +21,7 @@ type Handle = Resource<Descriptor>;
 
 /// The top folder from which a descriptor was reached.
 #[derive(Clone, Copy, PartialEq)]
-enum Root {
+pub(super) enum Root {
     /// The working folder, to which the guest's libc sends every path that no other top folder claims.
     Working,
     Data,
@@ -31,16 +32,20 @@ enum Root {
 #[derive(Default)]
 pub struct Files {
     roots: HashMap<u32, Root>,
-    tmp: Option<Arc<Tmp>>,
+    pub(super) tmp: Option<Arc<Tmp>>,
 }
 
 impl Files {
+    fn root_of(&self, handle: &Handle) -> Root {
+        self.roots.get(&handle.rep()).copied().unwrap_or(Root::Tmp)
+    }
+
     fn tmp_of(&self, handle: &Handle) -> Option<Arc<Tmp>> {
-        self.tmp.clone().filter(|_| self.roots.get(&handle.rep()) == Some(&Root::Tmp))
+        self.tmp.clone().filter(|_| self.root_of(handle) == Root::Tmp)
     }
 
     fn charge(&self, handle: &Handle, bytes: u64) -> Result<()> {
-        self.tmp_of(handle).map_or(Ok(()), |tmp| tmp.charge(bytes))
+        self.tmp_of(handle).filter(|_| bytes > 0).map_or(Ok(()), |tmp| tmp.charge(bytes))
     }
 }
 
@@ -82,7 +87,7 @@ async fn open_at(
     guest: &mut Guest,
     (folder, path_flags, path, open_flags, flags): (Handle, PathFlags, String, OpenFlags, DescriptorFlags),
 ) -> Result<(Result<Handle, ErrorCode>,)> {
-    let root = guest.wasi.files.roots.get(&folder.rep()).copied().unwrap_or(Root::Tmp);
+    let root = guest.wasi.files.root_of(&folder);
     let tmp = guest.wasi.files.tmp_of(&folder);
     if open_flags.contains(OpenFlags::CREATE) {
         guest.wasi.files.charge(&folder, BLOCK)?;
@@ -101,39 +106,6 @@ async fn open_at(
         }
     }
     Ok(opened)
-}
-
-/// Logs the grant that would have let a path be opened, if one would.
-fn explain_refusal(guest: &Guest, root: Root, path: &str, code: ErrorCode, writes: bool) {
-    let access = &guest.access;
-    let write = if writes { " write=\"true\"" } else { "" };
-    let is_refused = matches!(code, ErrorCode::NotPermitted | ErrorCode::ReadOnly);
-    let is_in_bundle = |top: &str| {
-        let working = access.files.iter().filter_map(|files| Some((files.root().ok()?, files.workdir.as_deref())));
-        working.into_iter().any(|(root, workdir)| root.join(workdir.unwrap_or("")).join(top).exists())
-    };
-    let (text, allow) = match root {
-        Root::Granted(index) if is_refused && writes && !access.folders[index].write => {
-            let folder = &access.folders[index];
-            let (host, name) = (attribute(&folder.host.to_string_lossy()), attribute(&folder.guest));
-            (format!("writing {}/{path} was denied", folder.guest), format!("<grant dir={host} as={name}{write}/>"))
-        }
-        Root::Working if path.split_once('/').is_some_and(|(top, _)| !is_in_bundle(top)) => {
-            // The libc has dropped any leading slash, so either may be meant.
-            let text = format!(
-                "{path} is not in the sandbox. If it is the case's own file, name it under `include` in teebox.toml; \
-                 if it is the host's /{path}, access was denied"
-            );
-            let folder = attribute(&format!("/{}", path.rsplit_once('/').unwrap_or_default().0));
-            (text, format!("<grant dir={folder} as={folder}{write}/>"))
-        }
-        Root::Working | Root::Data if is_refused && writes => {
-            let text = format!("writing {path} was denied: a bundle's files are read-only, but /tmp is not");
-            return guest.log.lock().note(text, &access.secrets);
-        }
-        _ => return,
-    };
-    guest.log.lock().deny(text, allow, &access.secrets);
 }
 
 /// Opens a stream with `open`, and counts what goes through it if the file is in `/tmp`.
@@ -167,27 +139,30 @@ pub fn add_to_linker(linker: &mut Linker<Guest>) -> Result<()> {
         metered_stream(store.data_mut(), file, |guest, file| guest.filesystem().append_via_stream(file))
     })?;
 
-    /// Charges `$cost` to `/tmp` if `$charged` lies there, then does what wasmtime does.
-    macro_rules! charged {
-        ($name:literal, $method:ident($($argument:ident: $type:ty),*), $charged:ident, $cost:expr) => {
-            types.func_wrap_async($name, |mut store, ($($argument,)*): ($($type,)*)| {
+    /// Does what wasmtime does to `$path` in `$at`, after charging `$cost` if that is in `/tmp`; explains a refusal.
+    macro_rules! changes {
+        ($name:literal, $method:ident($($argument:ident: $type:ty),*), $at:ident, $path:expr, $cost:expr) => {
+            types.func_wrap_async(concat!("[method]descriptor.", $name), |mut store, ($($argument,)*): ($($type,)*)| {
                 Box::new(async move {
                     let guest = store.data_mut();
-                    guest.wasi.files.charge(&$charged, $cost)?;
-                    answer(guest.filesystem().$method($($argument),*).await)
+                    guest.wasi.files.charge(&$at, $cost)?;
+                    let (root, path) = (guest.wasi.files.root_of(&$at), String::from(&*$path));
+                    let done = answer(guest.filesystem().$method($($argument),*).await)?;
+                    if let Err(code) = done.0 {
+                        explain_refusal(guest, root, &path, code, true);
+                    }
+                    Ok(done)
                 })
             })?
         };
     }
-    charged!("[method]descriptor.write", write(file: Handle, bytes: Vec<u8>, at: u64), file, bytes.len() as u64);
-    charged!("[method]descriptor.set-size", set_size(file: Handle, size: u64), file, size);
-    charged!("[method]descriptor.create-directory-at", create_directory_at(at: Handle, path: String), at, FOLDER_COST);
-    charged!("[method]descriptor.symlink-at", symlink_at(at: Handle, target: String, path: String), at, BLOCK);
-    charged!(
-        "[method]descriptor.link-at",
-        link_at(from: Handle, flags: PathFlags, old: String, to: Handle, new: String),
-        to,
-        BLOCK
-    );
+    changes!("write", write(file: Handle, bytes: Vec<u8>, offset: u64), file, "", bytes.len() as u64);
+    changes!("set-size", set_size(file: Handle, size: u64), file, "", size);
+    changes!("create-directory-at", create_directory_at(at: Handle, path: String), at, path, FOLDER_COST);
+    changes!("remove-directory-at", remove_directory_at(at: Handle, path: String), at, path, 0);
+    changes!("unlink-file-at", unlink_file_at(at: Handle, path: String), at, path, 0);
+    changes!("rename-at", rename_at(from: Handle, old: String, to: Handle, new: String), to, new, 0);
+    changes!("symlink-at", symlink_at(at: Handle, target: String, path: String), at, path, BLOCK);
+    changes!("link-at", link_at(from: Handle, how: PathFlags, old: String, to: Handle, new: String), to, new, BLOCK);
     Ok(())
 }

@@ -4,6 +4,7 @@ mod files;
 mod http;
 mod network;
 mod recording;
+mod refusals;
 mod settings;
 mod stdio;
 mod tmp;
