@@ -1,1 +1,39 @@
-fn main() {}
+//! The repository's own commands: `cargo xtask COMMAND`.
+
+mod bench;
+mod demo;
+mod lint;
+mod shell;
+mod test;
+mod tools;
+
+use shell::Result;
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+usage: cargo xtask COMMAND
+
+  demo             Build teebox, pack the examples and run them
+  test [ARGS…]     Install what the tests need and run them all, or pass ARGS to `cargo test` of the host
+  lint             Check Rust with rustfmt and clippy, and Python with ruff and mypy
+  bench [GROUP…]   Time teebox beside its peers";
+
+fn main() -> ExitCode {
+    let words = Vec::from_iter(std::env::args().skip(1));
+    let done = match words.split_first().map(|(command, args)| (command.as_str(), args)) {
+        Some(("demo", [])) => demo::run(),
+        Some(("test", args)) => test::run(args),
+        Some(("lint", [])) => lint::run(),
+        Some(("bench", args)) => prepare_bench().and_then(|()| bench::run(args)),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    done.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn prepare_bench() -> Result {
+    tools::install_all()?;
+    shell::teebox().map(drop)
+}
