@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 /// The most that is kept for one test or helper process.
 const KEPT: usize = 1 << 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Output {
     head: Vec<u8>,
     tail: VecDeque<u8>,

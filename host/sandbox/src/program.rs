@@ -144,6 +144,11 @@ impl Program {
         }))
     }
 
+    /// Whether anything imports what the service of this name exports.
+    pub fn links(&self, service: &str) -> bool {
+        self.first.services.iter().any(|(name, _)| name == service)
+    }
+
     pub(crate) fn sandbox(&self) -> &Sandbox {
         &self.sandbox
     }

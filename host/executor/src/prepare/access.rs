@@ -2,6 +2,7 @@
 
 use crate::catalog::Entry;
 use crate::plan::{Obstacle, Recipe};
+use std::path::Path;
 use std::sync::Arc;
 use teebox_bundle::Bundle;
 use teebox_core::config;
@@ -67,7 +68,12 @@ pub async fn grant(case: &mut Case, recipe: &Recipe) -> Result<(), Obstacle> {
                 let shown = path.resolved.display();
                 let host =
                     folder.map_err(|error| unusable(format!("the granted folder {shown} cannot be read: {error}")))?;
-                access.folders.push(Folder { host, guest: guest.clone(), write: *write });
+                // A guest sees one folder under each name: the last, and writable if any grant of it says so.
+                let mut earlier =
+                    access.folders.extract_if(.., |earlier| Path::new(&earlier.guest) == Path::new(guest));
+                let write = earlier.next().is_some_and(|earlier| earlier.write && earlier.host == host) || *write;
+                drop(earlier);
+                access.folders.push(Folder { host, guest: guest.clone(), write });
             }
         }
     }

@@ -10,6 +10,8 @@ pub(crate) use selection::Selected;
 use crate::plan::{Obstacle, Plan, PlannedCase, Planner, Recipe, code_of};
 use futures::StreamExt;
 use std::sync::Arc;
+use teebox_core::Origin;
+use teebox_core::config::Service;
 use teebox_core::conformance::Proformas;
 use teebox_core::event::{Problem, Setting};
 use teebox_sandbox::{Case, Discovery, Lane, ModelSetting, Program, Refusal, Source};
@@ -71,7 +73,8 @@ impl Plan {
         let planned = &self.cases[index];
         let mut case = self.load(planned, recipe).await?;
         if prepared.obstacle.is_none() {
-            prepared.obstacle = access::grant(&mut case, recipe).await.err();
+            let granted = access::grant(&mut case, recipe).await;
+            prepared.obstacle = granted.and_then(|()| self.check_services_are_tested(&case, recipe)).err();
         }
         let Discovery { mut tests, proformas } = discover(&case).await?;
         let found = tests.len();
@@ -92,6 +95,22 @@ impl Plan {
             prepared.obstacle = Some(Obstacle::new(Problem::Unselected, why));
         }
         if found == 0 { Err(Obstacle::new(Problem::Unselected, "it has no tests")) } else { Ok(()) }
+    }
+
+    /// A `--service` may be meant for another case of the run, but none may pass for tested while another is.
+    fn check_services_are_tested(&self, case: &Case, recipe: &Recipe) -> Result<(), Obstacle> {
+        let services = || recipe.config.services.iter().map(|service| (service, case.program.links(&service.name)));
+        let is_flag = |service: &Service| service.origin == Origin::CommandLine;
+        let is_alone = self.cases.iter().filter(|case| case.recipe.is_some()).nth(1).is_none();
+        let other_is_linked = services().any(|(service, is_linked)| is_linked && !is_flag(service));
+        match services().find(|(service, is_linked)| is_flag(service) && !is_linked) {
+            Some((service, _)) if is_alone || other_is_linked => Err(Obstacle::unprepared(format!(
+                "the service {} would not be tested: the case imports nothing that it exports\n\
+                 Compare the names and versions of their interfaces, or leave out that --service.",
+                service.name
+            ))),
+            _ => Ok(()),
+        }
     }
 
     async fn load(&self, planned: &PlannedCase, recipe: &Recipe) -> Result<Case, Obstacle> {

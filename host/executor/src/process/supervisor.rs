@@ -10,15 +10,17 @@ use std::thread;
 use std::time::Duration;
 
 pub const ARGUMENT: &str = "--internal-supervisor";
+/// The first byte on standard error, if the helper could be started; else it is `-`.
+pub const STARTED: u8 = b'+';
 /// How long a helper has to end by itself.
-pub const NOTICE: Duration = Duration::from_secs(2);
+const NOTICE: Duration = Duration::from_secs(2);
 
 /// Serves as a supervisor if the host started this program for that. The helper's output goes to standard output, and
 /// how it ended to standard error.
 pub fn supervisor_main() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
     (arguments.next()? == ARGUMENT).then(|| {
-        let ending = supervise(arguments).unwrap_or_else(|error| format!("could not be started: {error}"));
+        let ending = supervise(arguments).unwrap_or_else(|error| format!("-could not be started: {error}"));
         // The host may be gone.
         let _ = write!(io::stderr(), "{ending}");
         ExitCode::SUCCESS
@@ -42,7 +44,8 @@ fn supervise(mut arguments: impl Iterator<Item = OsString>) -> io::Result<String
         thread::sleep(NOTICE);
         let _ = kill_process_group(group, Signal::KILL);
     })?;
+    let _ = io::stderr().write_all(&[STARTED]);
     let status = helper.wait();
     let _ = kill_process_group(group, Signal::KILL);
-    Ok(format!("ended with {}", status?))
+    Ok(status.map_or_else(|error| format!("was lost: {error}"), |status| format!("ended with {status}")))
 }

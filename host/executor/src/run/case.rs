@@ -135,7 +135,7 @@ impl CaseRun {
             obstacle = self.doom.get().or(death.as_ref()).or(self.damage.get()).map(Obstacle::broken);
         }
         let elapsed = started.elapsed();
-        helpers.stop(Some(&self.name), &run.plan.secrets).await.into_iter().for_each(|event| run.bus.publish(event));
+        helpers.stop(Some(&self.name)).await.into_iter().for_each(|event| run.bus.publish(event));
         let could_run = has_work && obstacle.as_ref().is_none_or(|obstacle| obstacle.problem == Problem::Broken);
         self.conclude(obstacle, elapsed);
         could_run
@@ -145,13 +145,13 @@ impl CaseRun {
         let plan = &self.run.plan;
         let start_projects = || async {
             let mut helpers = Helpers::default();
-            let started = helpers.start(&plan.processes).await;
+            let started = helpers.start(&plan.processes, &plan.secrets).await;
             (helpers, started)
         };
         self.run.helpers.get_or_init(start_projects).await.1.clone()?;
         let processes = plan.cases[self.index].recipe.as_ref().map_or(&[][..], |recipe| &recipe.processes);
         own.reserve(&plan.host, processes).await;
-        own.start(processes).await
+        own.start(processes, &plan.secrets).await
     }
 
     /// Dooms the case when a process dies or its time is up. Never returns.
@@ -261,7 +261,7 @@ impl CaseRun {
 }
 
 fn died(death: String) -> String {
-    format!("{death} while the case was running")
+    format!("while the case was running, {death}")
 }
 
 pub fn unstarted(test: &FoundTest, level: Level, why: &str) -> TestResult {

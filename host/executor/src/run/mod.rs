@@ -69,7 +69,7 @@ impl Plan {
         }
         let Some(mut run) = Arc::into_inner(run) else { unreachable!("the cases of a pass end before it does") };
         if let Some((helpers, _)) = run.helpers.take() {
-            helpers.stop(None, &run.plan.secrets).await.into_iter().for_each(|event| bus.publish(event));
+            helpers.stop(None).await.into_iter().for_each(|event| bus.publish(event));
         }
 
         let mut standing = run.standing.into_inner().unwrap();

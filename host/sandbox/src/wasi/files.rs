@@ -6,6 +6,7 @@ use super::{answer, interface};
 use crate::access::Access;
 use crate::guest::Guest;
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 use wasmtime::component::{Linker, Resource};
 use wasmtime::{Result, format_err};
@@ -67,6 +68,8 @@ fn top_folders(guest: &mut Guest) -> Result<Vec<(Handle, String)>> {
     let mut folders = vec![(working.as_deref().unwrap_or(root), ".", Root::Working, false)];
     folders.extend(data.mount.as_deref().map(|mount| (root, mount, Root::Data, false)));
     folders.push((tmp.folder.path(), "/tmp", Root::Tmp, true));
+    // A guest sees one folder under each name, and a grant is what the operator asked for.
+    folders.retain(|(_, name, ..)| access.folders.iter().all(|folder| Path::new(&folder.guest) != Path::new(name)));
     let granted = access.folders.iter().enumerate();
     folders.extend(granted.map(|(index, folder)| (&*folder.host, &*folder.guest, Root::Granted(index), folder.write)));
 
