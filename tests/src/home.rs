@@ -81,6 +81,12 @@ impl Home {
         Teebox::program("sh").dir(self.root()).args(["-c", line])
     }
 
+    /// Runs `teebox run ARGS` on only the tests that these globs select.
+    #[track_caller]
+    pub fn run_only(&self, globs: &[&str], args: &[&str]) -> Run {
+        self.command(&["run"]).args(globs.iter().flat_map(|glob| ["--filter", glob])).args(args).run()
+    }
+
     /// Runs `teebox ARGS`.
     #[track_caller]
     pub fn teebox(&self, args: &[&str]) -> Output {

@@ -21,12 +21,14 @@ mod bundle;
 mod command;
 mod home;
 mod places;
+mod readers;
 mod run;
 
 pub use bundle::{Bundle, fixture, packed};
 pub use command::{Output, Running, Teebox};
 pub use home::{Home, files_in};
 pub use places::{binary, fixtures, guest_target, repo, target, tool};
+pub use readers::{junit, pages, terminal};
 pub use run::{Outcome, Run, journal};
 pub use rustix::process::Signal;
 
