@@ -2,8 +2,12 @@
 
 mod bench;
 mod demo;
+mod dist;
+mod installs;
 mod lint;
+mod published;
 mod shell;
+mod slurm;
 mod test;
 mod tools;
 
@@ -16,7 +20,11 @@ usage: cargo xtask COMMAND
   demo             Build teebox, pack the examples and run them
   test [ARGS…]     Install what the tests need and run them all, or pass ARGS to `cargo test` of the host
   lint             Check Rust with rustfmt and clippy, and Python with ruff and mypy
-  bench [GROUP…]   Time teebox beside its peers";
+  bench [GROUP…]   Time teebox beside its peers
+  published        Compare the results of published packages' own tests, natively and under teebox
+  dist             Make a release archive
+  installs         Check each way to install teebox
+  slurm            Run the job-array example on a Slurm of one node";
 
 fn main() -> ExitCode {
     let words = Vec::from_iter(std::env::args().skip(1));
@@ -25,6 +33,10 @@ fn main() -> ExitCode {
         Some(("test", args)) => test::run(args),
         Some(("lint", [])) => lint::run(),
         Some(("bench", args)) => prepare_bench().and_then(|()| bench::run(args)),
+        Some(("published", [])) => published::run(),
+        Some(("dist", [])) => dist::run(),
+        Some(("installs", [])) => installs::run(),
+        Some(("slurm", [])) => slurm::run(),
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);

@@ -1,10 +1,10 @@
 //! The repository's folders, and running programs in it.
 
-use std::env;
 use std::error::Error;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs, io};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -52,6 +52,14 @@ pub fn guest(program: impl AsRef<OsStr>) -> Command {
     let mut command = command(program);
     command.env("CARGO_TARGET_DIR", target().join("guest"));
     command
+}
+
+/// Removes a folder, if it is there.
+pub fn remove(folder: &Path) -> Result {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(format!("{}: {error}", folder.display()).into()),
+        _ => Ok(()),
+    }
 }
 
 fn line(command: &Command) -> String {

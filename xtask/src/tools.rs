@@ -63,9 +63,18 @@ fn succeeds(program: &str, args: &[&str]) -> bool {
     status.is_ok_and(|status| status.success())
 }
 
-fn missing_packages() -> Vec<&'static str> {
+/// Installs the Debian package of each program that is missing.
+pub fn programs(wanted: &[(&str, &str)]) -> Result {
+    system_packages(packages_of_missing(wanted))
+}
+
+fn packages_of_missing<'a>(programs: &[(&str, &'a str)]) -> Vec<&'a str> {
     let is_found = |program: &str| search_path().iter().any(|folder| folder.join(program).is_file());
-    let mut missing = Vec::from_iter(PROGRAMS.iter().filter(|(program, _)| !is_found(program)).map(|found| found.1));
+    programs.iter().filter(|(program, _)| !is_found(program)).map(|(_, package)| *package).collect()
+}
+
+fn missing_packages() -> Vec<&'static str> {
+    let mut missing = packages_of_missing(PROGRAMS);
     // Even an empty program needs the C library and the compiler's runtime.
     if !succeeds("clang", &["--target=wasm32-wasi", "-xc", "/dev/null", "-mexec-model=reactor", "-o/dev/null"]) {
         missing.extend(["wasi-libc", "libclang-rt-dev-wasm32"]);
