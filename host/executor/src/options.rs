@@ -3,7 +3,7 @@
 use crate::catalog::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use teebox_core::Glob;
 use teebox_core::config::Config;
@@ -26,6 +26,8 @@ pub struct Options {
     pub fail_fast: bool,
     /// The source folder of each bundle file whose model may write new content into it.
     pub bless: HashMap<PathBuf, PathBuf>,
+    /// Gathers the files that were so written.
+    pub blessed: Arc<Mutex<BTreeSet<PathBuf>>>,
     /// Services and models that were just built. They take the place of those of the same names in the home.
     pub built: Vec<Arc<Entry>>,
     pub known: Option<Known>,

@@ -10,9 +10,11 @@ use std::path::Path;
 use std::sync::Arc;
 use teebox_bundle::Bundle;
 use teebox_core::config::Config;
+use teebox_core::conformance::Answers;
 use teebox_core::event::Problem;
 use teebox_core::level::exit;
 use teebox_core::manifest::{self, Kind, Manifest};
+use teebox_core::xml::Element;
 use teebox_core::{Diagnostic, Source};
 use teebox_executor::{Host, Options, Plan, Target, bundle_files};
 
@@ -69,7 +71,8 @@ impl Check {
     async fn home(&mut self) -> Result<(), Failure> {
         let home = self.host.home.clone();
         for file in home.config_files() {
-            if root_is(&file, "config") != Some(false) {
+            // A PICS may be XML too.
+            if Answers::read(&file).map_or(true, |answers| answers.iter().next().is_none()) {
                 self.config(&file).await?;
             }
         }
@@ -93,7 +96,7 @@ impl Check {
         let config = if path.exists() { path } else { &in_configs };
         let manifest =
             if path.ends_with(manifest::FILE_NAME) { path.to_owned() } else { path.join(manifest::FILE_NAME) };
-        if root_is(config, "config") == Some(true) {
+        if root_is(config, "config") {
             self.config(config).await
         } else if manifest.is_file() {
             self.verdict(&manifest, Manifest::read(&manifest).map(drop))
@@ -163,7 +166,6 @@ impl Check {
     }
 }
 
-/// Whether an XML file's root has this name. `None` if the file is too damaged to tell.
-fn root_is(file: &Path, name: &str) -> Option<bool> {
-    Some(teebox_core::xml::Element::parse(&Source::read(file).ok()?).ok()?.name == name)
+fn root_is(file: &Path, name: &str) -> bool {
+    Source::read(file).and_then(|source| Element::parse(&source)).is_ok_and(|root| root.name == name)
 }

@@ -5,9 +5,11 @@ use super::run::{Execution, command_words};
 use crate::failure::Failure;
 use crate::selection::Selection;
 use crate::setup::Place;
+use std::io::Write;
 use std::path::PathBuf;
-use teebox_core::Diagnostic;
+use std::sync::Arc;
 use teebox_core::manifest::Kind;
+use teebox_core::{Diagnostic, printable};
 use teebox_executor::{Entry, Target};
 use teebox_pack::PackOptions;
 
@@ -60,5 +62,13 @@ pub fn test(place: Place, Args { folders, bless, build, execution, mut selection
         true => place.home.logs.clone(),
         false => teebox_pack::work_dir(&folders[0])?.join("logs"),
     };
-    execution.execute(&place, &logs, vec![Target::Bundles(cases)], options, !how.release)
+    let blessed = Arc::clone(&options.blessed);
+    let code = execution.execute(&place, &logs, vec![Target::Bundles(cases)], options, !how.release)?;
+    let here = std::env::current_dir().unwrap_or_default();
+    for file in blessed.lock().unwrap().iter() {
+        // Not among the last lines of standard output, which say how the run ended.
+        let shown = file.strip_prefix(&here).unwrap_or(file).display().to_string();
+        let _ = writeln!(std::io::stderr(), " blessed {}", printable(&shown));
+    }
+    Ok(code)
 }

@@ -1,16 +1,21 @@
 //! Writes what a model proposes into a case's source folder.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use teebox_sandbox::Proposals;
 
 /// A model is untrusted too, so it may write only reference files, and never code that a build would run.
 const EXTENSION: &str = "ref";
 
-pub fn into_folder(source: PathBuf) -> Proposals {
-    Arc::new(move |path, content| write(&source, Path::new(path), content).map_err(|error| format!("{path}: {error}")))
+pub fn into_folder(source: PathBuf, blessed: Arc<Mutex<BTreeSet<PathBuf>>>) -> Proposals {
+    Arc::new(move |path, content| {
+        write(&source, Path::new(path), content).map_err(|error| format!("{path}: {error}"))?;
+        blessed.lock().unwrap().insert(source.join(path));
+        Ok(())
+    })
 }
 
 fn write(source: &Path, path: &Path, content: &[u8]) -> io::Result<()> {
@@ -37,7 +42,7 @@ mod tests {
         let source = root.path().join("case");
         std::fs::create_dir(&source).unwrap();
         std::os::unix::fs::symlink(root.path(), source.join("up")).unwrap();
-        let propose = into_folder(source.clone());
+        let propose = into_folder(source.clone(), Arc::default());
         let absolute = root.path().join("a.ref");
         for path in ["../a.ref", "up/a.ref", "build.rs", absolute.to_str().unwrap()] {
             assert!(propose(path, b"x").is_err(), "{path}");

@@ -138,7 +138,11 @@ impl Plan {
             program,
             access: Arc::new(access),
             settings: settings.collect(),
-            proposals: self.options.bless.get(&recipe.entry.path).map(|source| bless::into_folder(source.clone())),
+            proposals: self
+                .options
+                .bless
+                .get(&recipe.entry.path)
+                .map(|source| bless::into_folder(source.clone(), Arc::clone(&self.options.blessed))),
         })
     }
 }
