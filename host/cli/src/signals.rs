@@ -10,6 +10,8 @@ pub fn listen() -> Result<Stop, Failure> {
     let failed = |error| Failure::new(exit::ERROR, format!("signals cannot be handled: {error}"));
     let mut interrupts = signal(SignalKind::interrupt()).map_err(failed)?;
     let mut terminations = signal(SignalKind::terminate()).map_err(failed)?;
+    // Once it has a handler, a write past `ulimit -f` fails like one to a full disk, and no longer kills in silence.
+    drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map_err(failed)?);
     let stop = Stop::default();
     let stopping = stop.clone();
     tokio::spawn(async move {

@@ -27,6 +27,7 @@ struct Shared {
     is_congested: AtomicBool,
     relieved: Notify,
     first_failure: OnceLock<String>,
+    last_event: OnceLock<Box<dyn Fn(Option<String>) -> Event + Send + Sync>>,
 }
 
 #[derive(Default)]
@@ -52,8 +53,14 @@ impl Bus {
                     let _ = queue.send(Arc::clone(&batch));
                 }
             }
-            drop(queues);
-            threads.into_iter().for_each(|thread| drop(thread.join()));
+            let (seq, time) = (dispatcher.0.pending.lock().unwrap().seq + 1, now());
+            for (queue, thread) in queues.into_iter().zip(threads) {
+                if let Some(last) = dispatcher.0.last_event.get() {
+                    let _ = queue.send(Arc::new(vec![Record { seq, time, event: last(dispatcher.failure()) }]));
+                }
+                drop(queue);
+                let _ = thread.join();
+            }
         })?;
         Ok((bus, thread))
     }
@@ -123,7 +130,14 @@ impl Bus {
         }
     }
 
-    pub fn close(&self) {
+    /// Ends with the event that `last` makes of the first failure so far. Each reporter finishes before the next hears
+    /// that event, so the later ones can tell of an earlier one's failure.
+    pub fn close_with(&self, last: impl Fn(Option<String>) -> Event + Send + Sync + 'static) {
+        self.0.last_event.get_or_init(|| Box::new(last));
+        self.close();
+    }
+
+    fn close(&self) {
         self.0.pending.lock().unwrap().is_closed = true;
         self.0.changed.notify_one();
     }

@@ -45,7 +45,7 @@ pub fn clear_out_folder(out: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic
     }
     let entries = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unusable)?;
     let journal = folder.join("events.jsonl");
-    if !entries.is_empty() && !is_journal(&journal, entries.len()) {
+    if !entries.is_empty() && !is_journal(&journal, entries.len()).map_err(unusable)? {
         return Err(refuse("--out is not empty, and holds no earlier run".to_owned()));
     }
     // The journal goes last, so that a folder which is only half cleared is still known as a run's.
@@ -59,9 +59,10 @@ fn remove(entry: &fs::DirEntry) -> io::Result<()> {
 }
 
 /// A run that was killed at once leaves an empty journal and nothing else.
-fn is_journal(path: &Path, files_in_folder: usize) -> bool {
+fn is_journal(path: &Path, files_in_folder: usize) -> io::Result<bool> {
     let mut line = Vec::new();
-    let read = File::open(path).and_then(|file| BufReader::new(file.take(256)).read_until(b'\n', &mut line));
-    read.is_ok_and(|size| size == 0 && files_in_folder == 1)
-        || String::from_utf8_lossy(&line).contains("\"run-started\"")
+    match File::open(path).and_then(|file| BufReader::new(file.take(256)).read_until(b'\n', &mut line)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        read => Ok((read? == 0 && files_in_folder == 1) || String::from_utf8_lossy(&line).contains("\"run-started\"")),
+    }
 }

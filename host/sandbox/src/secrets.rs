@@ -9,6 +9,15 @@ const MASK: &[u8] = b"***";
 /// Shorter lines of a secret, such as a lone brace, give nothing away and would mask honest text.
 const SHORTEST_SECRET_LINE: usize = 8;
 
+/// This many characters of a secret in a row are masked too. Fewer would catch common words, such as `password`.
+const PIECE: usize = 12;
+const MOST_PIECES: usize = 1 << 16;
+
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let bounds = || text.char_indices().map(|(at, _)| at).chain([text.len()]);
+    bounds().zip(bounds().skip(PIECE)).map(|(start, end)| &text[start..end]).take(MOST_PIECES)
+}
+
 /// The secrets of one run. Clones share them.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<RwLock<Known>>);
@@ -20,14 +29,16 @@ struct Known {
 }
 
 impl Secrets {
-    /// Masks `secret` from now on: as it is, as it looks when quoted, and line by line, as a diff shows it.
+    /// Masks `secret` from now on: as it is, as it looks when quoted, and line by line, as a diff shows it; and
+    /// any long piece of these, as a diff that cuts lines leaves it.
     pub fn add(&self, secret: &str) {
         let quoted = [format!("{secret:?}"), serde_json::Value::from(secret).to_string()];
         let spellings = [secret, secret.trim()]
             .into_iter()
             .chain(quoted.iter().map(|text| &text[1..text.len() - 1]))
             .chain(secret.lines().filter(|line| line.len() >= SHORTEST_SECRET_LINE))
-            .filter(|spelling| !spelling.is_empty());
+            .filter(|spelling| !spelling.is_empty())
+            .flat_map(|spelling| pieces(spelling).chain([spelling]));
         let mut known = self.0.write().unwrap();
         known.spellings.extend(spellings.map(str::to_owned));
         if !known.spellings.is_empty() {
@@ -113,6 +124,13 @@ mod tests {
     fn a_quoted_secret_is_masked() {
         let secret = "pa\"ss\\word";
         assert_eq!(secrets(&[secret]).mask(format!("{secret:?}")), "\"***\"");
+    }
+
+    #[test]
+    fn a_long_piece_is_masked_and_a_common_word_is_not() {
+        let secrets = secrets(&["my-password-é-0123456789"]);
+        assert_eq!(secrets.mask("…word-é-0123456…".into()), "…***…");
+        assert_eq!(secrets.mask("password: my-password-é-0123456789".into()), "password: ***");
     }
 
     #[test]

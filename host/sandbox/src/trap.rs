@@ -82,6 +82,9 @@ fn classify(error: &wasmtime::Error, log: &mut TestLog) -> Trap {
     if let Some(ResourceTableError::Full) = error.downcast_ref() {
         return trap(Cause::Limit, "the limit on open files, sockets and streams was exceeded");
     }
+    if error.root_cause().to_string().starts_with("Cannot allocate memory") {
+        return trap(Cause::Limit, "the host is out of memory or address space; under `ulimit -v`, allow 4 GiB");
+    }
     if let Some(status) = exit_status(error) {
         let how = if status == 0 { "success" } else { "a failure status" };
         return trap(Cause::Exit, &format!("exit was called with {how} in mid-test"));

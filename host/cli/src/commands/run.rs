@@ -111,8 +111,8 @@ impl Execution {
                 None => new_run_folder(logs, plan.project()).map_err(|why| Failure::new(exit::ERROR, why))?,
             };
             let reporters: Vec<Box<dyn Reporter>> = vec![
-                Box::new(Journal::create(&folder).map_err(Failure::unwritten_report)?),
                 Box::new(Pages::new(&folder)),
+                Box::new(Journal::create(&folder).map_err(Failure::unwritten_report)?),
                 Box::new(Terminal::new(TerminalOptions { quiet: self.quiet, folder })),
             ];
             let ended = plan.run(reporters, stop.clone()).await;

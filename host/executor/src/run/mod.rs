@@ -24,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 pub struct Ended {
     pub level: Level,
     pub exit: u8,
-    /// Why a report could not be written. The other reports may not have learnt of it in time to say so.
+    /// Why a report could not be written. Only the reporters after the one that failed have said so.
     pub broken_report: Option<String>,
 }
 
@@ -44,6 +44,7 @@ struct Run {
 }
 
 impl Plan {
+    /// The reporters finish in their order, so those that should tell of another's failure come after it.
     pub async fn run(self, reporters: Vec<Box<dyn Reporter>>, stop: Stop) -> Ended {
         let failed = |why: String| Ended { level: Level::Error, exit: exit::ERROR, broken_report: Some(why) };
         let (bus, reporting) = match Bus::start(reporters) {
@@ -73,17 +74,21 @@ impl Plan {
         }
 
         let mut standing = run.standing.into_inner().unwrap();
-        (standing.signal, standing.broken_report) = (run.stop.signal(), bus.failure());
+        standing.signal = run.stop.signal();
         standing.unprepared.sort();
-        let (exit, message) = standing.judge();
         let elapsed_us = run.started.elapsed().as_micros() as u64;
-        bus.publish(Event::RunFinished(RunFinished { level: standing.level, exit, message, elapsed_us }));
-        bus.close();
+        let finished = move |broken_report: Option<String>| {
+            let level = if broken_report.is_some() { Level::Error } else { standing.level };
+            let (exit, message) = Standing { broken_report, ..standing.clone() }.judge();
+            RunFinished { level, exit, message, elapsed_us }
+        };
+        let last = finished.clone();
+        bus.close_with(move |failure| Event::RunFinished(last(failure)));
         if !matches!(tokio::task::spawn_blocking(|| reporting.join()).await, Ok(Ok(()))) {
             return failed("the event bus crashed".to_owned());
         }
-        standing.broken_report = bus.failure();
-        Ended { level: standing.level, exit: standing.judge().0, broken_report: standing.broken_report }
+        let RunFinished { level, exit, .. } = finished(bus.failure());
+        Ended { level, exit, broken_report: bus.failure() }
     }
 }
 

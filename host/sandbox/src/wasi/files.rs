@@ -1,7 +1,7 @@
 //! The folders that a guest sees: its bundle's data, `/tmp`, and those granted. None is opened until it asks.
 
 use super::refusals::explain_refusal;
-use super::tmp::{BLOCK, FOLDER_COST, Metered, Tmp};
+use super::tmp::{BLOCK, FOLDER_COST, Metered, Tmp, host_is_full};
 use super::{answer, interface};
 use crate::access::Access;
 use crate::guest::Guest;
@@ -105,10 +105,18 @@ async fn open_at(
         }
         Err(code) => {
             let writes = flags.contains(DescriptorFlags::WRITE) || open_flags.contains(OpenFlags::CREATE);
-            explain_refusal(guest, root, &path, *code, writes);
+            refused(guest, root, &path, *code, writes)?;
         }
     }
     Ok(opened)
+}
+
+fn refused(guest: &Guest, root: Root, path: &str, code: ErrorCode, writes: bool) -> Result<()> {
+    if root == Root::Tmp && matches!(code, ErrorCode::InsufficientSpace | ErrorCode::Quota) {
+        return Err(host_is_full());
+    }
+    explain_refusal(guest, root, path, code, writes);
+    Ok(())
 }
 
 /// Opens a stream with `open`, and counts what goes through it if the file is in `/tmp`.
@@ -152,7 +160,7 @@ pub fn add_to_linker(linker: &mut Linker<Guest>) -> Result<()> {
                     let (root, path) = (guest.wasi.files.root_of(&$at), String::from(&*$path));
                     let done = answer(guest.filesystem().$method($($argument),*).await)?;
                     if let Err(code) = done.0 {
-                        explain_refusal(guest, root, &path, code, true);
+                        refused(guest, root, &path, code, true)?;
                     }
                     Ok(done)
                 })

@@ -72,6 +72,23 @@ impl Tmp {
     }
 }
 
+/// Within its quota a test can count on room, so it is `error` and not `failed` when the host has none.
+pub fn host_is_full() -> wasmtime::Error {
+    LimitHit::error("No space left on device: the host's temporary folder is full; make room, or set TMPDIR".to_owned())
+}
+
+fn blame_host<T>(written: StreamResult<T>) -> StreamResult<T> {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    written.map_err(|error| match &error {
+        StreamError::LastOperationFailed(cause)
+            if let Some(StorageFull | QuotaExceeded | FileTooLarge) = cause.downcast_ref().map(io::Error::kind) =>
+        {
+            StreamError::Trap(host_is_full())
+        }
+        _ => error,
+    })
+}
+
 /// A stream into a file in `/tmp`.
 pub struct Metered {
     pub stream: DynOutputStream,
@@ -82,20 +99,20 @@ pub struct Metered {
 impl OutputStream for Metered {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
         self.tmp.charge(bytes.len() as u64).map_err(StreamError::Trap)?;
-        self.stream.write(bytes)
+        blame_host(self.stream.write(bytes))
     }
 
     async fn blocking_write_and_flush(&mut self, bytes: Bytes) -> StreamResult<()> {
         self.tmp.charge(bytes.len() as u64).map_err(StreamError::Trap)?;
-        self.stream.blocking_write_and_flush(bytes).await
+        blame_host(self.stream.blocking_write_and_flush(bytes).await)
     }
 
     fn flush(&mut self) -> StreamResult<()> {
-        self.stream.flush()
+        blame_host(self.stream.flush())
     }
 
     fn check_write(&mut self) -> StreamResult<usize> {
-        self.stream.check_write()
+        blame_host(self.stream.check_write())
     }
 
     async fn cancel(&mut self) {
