@@ -27,7 +27,8 @@ pub fn list_except(root: &Path, ignored: Ignored, folders: Vec<PathBuf>) -> Resu
     let mut walk = WalkBuilder::new(root);
     walk.standard_filters(false).hidden(true).follow_links(true);
     walk.git_ignore(git).git_exclude(git).git_global(git).parents(git).require_git(in_repository(root));
-    walk.filter_entry(move |entry| !is_product(entry) && !folders.iter().any(|folder| folder == entry.path()));
+    let skipped = folders.clone();
+    walk.filter_entry(move |entry| !is_product(entry) && !skipped.iter().any(|folder| folder == entry.path()));
     let mut files = Files::new();
     for entry in walk.build() {
         let entry = match entry {
@@ -42,7 +43,8 @@ pub fn list_except(root: &Path, ignored: Ignored, folders: Vec<PathBuf>) -> Resu
             files.insert(relative(entry.path(), root), entry.into_path());
         }
     }
-    Ok(files)
+    // A repository above, such as one of dotfiles, may ignore the whole folder.
+    if files.is_empty() && git { list_except(root, Ignored::Keep, folders) } else { Ok(files) }
 }
 
 fn in_repository(folder: &Path) -> bool {

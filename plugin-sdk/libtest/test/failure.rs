@@ -4,7 +4,10 @@ use crate::abi;
 use std::panic::PanicHookInfo;
 
 const THREADS: &str = "the test needs threads, which WebAssembly tests do not have";
+const THREADS_OR_MORE: &str =
+    "the test needs threads or another service of the system that WebAssembly tests do not have";
 const PROCESSES: &str = "the test needs processes or another service of the system that WebAssembly tests do not have";
+const WRITING: &str = "the test needs to write files, and in the sandbox all but /tmp is read-only";
 const UNWINDING: &str =
     "the test panicked inside `catch_unwind`, which needs unwinding, and WebAssembly tests have none";
 
@@ -36,10 +39,13 @@ fn lacking(message: &str, file: &str) -> Option<&'static str> {
         || in_std && file.contains("no_threads")
     {
         Some(THREADS)
-    } else if says(&["not supported on this platform", "code: 58, kind: Unsupported", "Not supported (os error 58)"])
-        || in_std && says(&["supported", "on this platform"])
-    {
+    } else if says(&["code: 58, kind: Unsupported", "(os error 58)"]) {
+        Some(THREADS_OR_MORE)
+    } else if says(&["not supported on this platform"]) || in_std && says(&["supported", "on this platform"]) {
         Some(PROCESSES)
+    } else if says(&["code: 63, kind: PermissionDenied", "code: 69, kind: ReadOnly", "(os error 63)", "(os error 69)"])
+    {
+        Some(WRITING)
     } else {
         None
     }

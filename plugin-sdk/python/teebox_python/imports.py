@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import importlib.machinery
 import os
 import re
 import shutil
@@ -22,6 +23,7 @@ _USELESS = (
     *("venv", "__hello__", "__phello__", "__pycache__"),
 )
 _IMPORT = re.compile(rb"""^[ \t]*(?:from|import)[ \t]+(\w[\w.]*)|import(?:_module|__)\(["'](\w[\w.]*)""", re.MULTILINE)
+_INDENTED_IMPORT = re.compile(rb"^[ \t]+(?:from|import)[ \t].*", re.MULTILINE)
 
 #: Installed packages that hold compiled code for the host.
 NATIVE: set[str] = set()
@@ -50,6 +52,23 @@ def preload_stdlib() -> None:
                 importlib.import_module(name)
 
 
+def _precompile(paths: list[str]) -> None:
+    """Compiles the modules that functions of loaded modules import. Importing them could have effects."""
+    loaded = {vars(module).get("__file__", "") for module in list(sys.modules.values()) if type(module) is type(sys)}
+    words: set[bytes] = set()
+    for path in loaded.intersection(paths):
+        with open(path, "rb") as file:
+            words.update(re.findall(rb"\w+", b" ".join(_INDENTED_IMPORT.findall(file.read()))))
+    loader = importlib.machinery.SourceFileLoader
+    get_code, compiled = loader.get_code, {}
+    for path in set(paths) - loaded:
+        name = os.path.basename(path.removesuffix("/__init__.py").removesuffix(".py"))
+        if name.encode(errors="replace") in words:
+            with contextlib.suppress(Exception):
+                compiled[path] = loader(name, path).get_code(name)
+    loader.get_code = lambda self, name: compiled.get(self.get_filename(name)) or get_code(self, name)  # type: ignore[method-assign]
+
+
 def export_libraries() -> None:
     """Hands `teebox pack` the standard library, and lists the installed packages that the project may import."""
     skip = shutil.ignore_patterns(*_USELESS)
@@ -58,8 +77,10 @@ def export_libraries() -> None:
         os.makedirs(f"{EXCHANGE}/data{folder}")
         for name in set(names) - skip(folder, names):
             shutil.copyfile(f"{folder}/{name}", f"{EXCHANGE}/data{folder}/{name}")
+    libraries = sorted(_installed_libraries())
+    _precompile([path for root in (PROJECT, *libraries) for path in files_below(root) if path.endswith(".py")])
     with open(f"{EXCHANGE}/libraries.txt", "w", encoding="utf-8") as file:
-        file.writelines(f"{path}\n" for path in sorted(_installed_libraries()))
+        file.writelines(f"{path}\n" for path in libraries)
 
 
 def _installed_libraries() -> set[str]:

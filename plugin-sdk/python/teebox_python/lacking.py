@@ -5,13 +5,14 @@ import sys
 
 from .imports import NATIVE
 
+_NO_PROCESSES = (
+    r"does not support processes|module '(os|posix)' has no attribute '(fork|system|exec\w+|spawn\w+|kill|pipe)'"
+    r"|No module named '_(multiprocessing|posixshmem|posixsubprocess)'"
+)
 _CAUSES = (
     (r"RuntimeError: can't start new thread", "threads, which WebAssembly tests do not have"),
-    (
-        r"does not support processes|module '(os|posix)' has no attribute '(fork|system|exec\w+|spawn\w+|kill|pipe)'"
-        r"|No module named '_(multiprocessing|posixshmem|posixsubprocess)'",
-        "processes, which WebAssembly tests do not have",
-    ),
+    (_NO_PROCESSES, "processes, which WebAssembly tests do not have"),
+    (r"Error: \[Errno 6[39]\]", "to write files, and in the sandbox all but /tmp is read-only"),
     (r"OSError: \[Errno 58\]", "a service of the system that WebAssembly tests do not have"),
 )
 

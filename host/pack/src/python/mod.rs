@@ -1,5 +1,6 @@
 //! Building a folder of Python tests, or a Python service, with componentize-py.
 
+mod fuse;
 mod project;
 mod toolchain;
 
@@ -29,7 +30,8 @@ pub fn build(folder: &SourceFolder, digest: &str, work: &WorkDir, options: &Pack
         Manifest::case(name.trim_start_matches('.').trim(), Version::new(0, 0, 0), "xunit")
     });
     let project = Project::around(folder)?;
-    let build = Build(work.folder_for("python", &folder.path));
+    // Hidden, or pytest would collect the copy of the tests in it.
+    let build = Build(work.folder_for(".python", &folder.path));
     let variables = ["VIRTUAL_ENV", "PYTHONPATH"].map(env::var_os);
     let inputs = embedded::stamp(PYTHON).text(digest).text(format!("{variables:?}"));
     let inputs = project.undigested(folder).fold(inputs, Stamp::file);
@@ -138,7 +140,9 @@ impl Build {
         }
         // Given an empty environment, componentize-py adds no site of its own choice.
         files::write(&self.0.join("venv/lib/site-packages/empty"), "")?;
-        toolchain::run(command.env("VIRTUAL_ENV", self.0.join("venv")).current_dir(&self.0))
+        toolchain::run(command.env("VIRTUAL_ENV", self.0.join("venv")).current_dir(&self.0))?;
+        let built = fs::read(self.component()).map_err(failed("read", &self.component()))?;
+        fuse::fuse(&built).map_or(Ok(()), |fused| files::write(&self.component(), fused))
     }
 }
 

@@ -1,0 +1,120 @@
+//! Runs the unmodified tests of published packages under teebox and natively, and compares every result.
+
+mod crates;
+mod python;
+
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+/// The level of each test, by case and name.
+type Levels = BTreeMap<(String, String), String>;
+
+/// How a message starts that names a documented cause, and the cause's name in the table.
+const CAUSES: [(&str, &str); 5] = [
+    ("the test needs threads", "threads"),
+    ("the test needs processes", "processes"),
+    ("the test needs to write", "writing"),
+    ("the test needs the module", "missing module"),
+    ("the test panicked inside `catch_unwind`", "unwinding"),
+];
+
+/// Tests that the package's own `#[cfg(any(unix, windows))]` leaves out of a build for WebAssembly.
+const NOT_COMPILED: [(&str, &str); 2] = [
+    ("regex-syntax", "ast::tests::no_stack_overflow_on_drop"),
+    ("regex-syntax", "hir::tests::no_stack_overflow_on_drop"),
+];
+
+pub fn run() -> Result {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is not in its repository")?;
+    let built = output(Command::new("cargo").args(["build", "--release", "--message-format=json"]).current_dir(root))?;
+    let mut executables = json_lines(&built).filter_map(|message| message["executable"].as_str().map(str::to_owned));
+    let teebox = executables.find(|path| path.ends_with("/teebox")).ok_or("the build made no teebox")?;
+    compare_all(Path::new(&teebox), &root.join("target/published"))
+}
+
+pub fn compare_all(teebox: &Path, work: &Path) -> Result {
+    let mut faults = Vec::new();
+    for package in crates::fetch(&work.join("crates"))? {
+        let ours = under_teebox(teebox, &package.folder, work)?;
+        faults.extend(compare(&package.title, &crates::native(&package, work)?, &ours));
+    }
+    for package in python::fetch(&work.join("python"))? {
+        let ours = under_teebox(teebox, &package.folder, work)?;
+        faults.extend(compare(&package.title, &python::native(&package)?, &ours));
+    }
+    if faults.is_empty() { Ok(()) } else { Err(format!("unexplained differences:\n{}", faults.join("\n")).into()) }
+}
+
+struct Package {
+    name: String,
+    /// Name and version.
+    title: String,
+    /// What `teebox test` is given.
+    folder: PathBuf,
+}
+
+struct Run {
+    levels: Levels,
+    messages: BTreeMap<(String, String), String>,
+}
+
+fn under_teebox(teebox: &Path, folder: &Path, work: &Path) -> Result<Run> {
+    let out = work.join("run");
+    let mut command = Command::new(teebox);
+    command.arg("test").arg(folder).arg("--out").arg(&out).arg("--quiet").env("CARGO_TARGET_DIR", work.join("target"));
+    // Red runs are expected. What matters is the journal, and an old one must not stand in for it.
+    if out.exists() {
+        fs::remove_dir_all(&out)?;
+    }
+    command.stdout(Stdio::null()).status()?;
+    let journal = fs::read_to_string(out.join("events.jsonl")).map_err(|_| format!("teebox did not run {folder:?}"))?;
+    let mut run = Run { levels: Levels::new(), messages: BTreeMap::new() };
+    for event in json_lines(&journal).filter(|event| event["event"] == "test-finished") {
+        let text = |field: &str| event[field].as_str().unwrap_or_default().to_owned();
+        run.levels.insert((text("case"), text("test")), text("level"));
+        run.messages.insert((text("case"), text("test")), text("message"));
+    }
+    Ok(run)
+}
+
+/// Prints the package's row of the table, and gives the differences that no message explains.
+fn compare(title: &str, native: &Levels, ours: &Run) -> Vec<String> {
+    let (mut same, mut explained, mut faults) = (0, BTreeMap::new(), Vec::new());
+    for test in native.keys().chain(ours.levels.keys()).collect::<BTreeSet<_>>() {
+        let (theirs, level) = (native.get(test), ours.levels.get(test));
+        let message = ours.messages.get(test).map_or("", String::as_str);
+        if theirs == level {
+            same += 1;
+        } else if let Some((_, cause)) = CAUSES.iter().find(|(start, _)| message.starts_with(start)) {
+            *explained.entry(*cause).or_insert(0) += 1;
+        } else if level.is_none() && NOT_COMPILED.contains(&(&test.0, &test.1)) {
+            *explained.entry("left out by `cfg`").or_insert(0) += 1;
+        } else {
+            faults
+                .push(format!("{title}: {}/{}: natively {theirs:?}, under teebox {level:?} {message}", test.0, test.1));
+        }
+    }
+    if native.is_empty() {
+        faults.push(format!("{title}: no test ran natively"));
+    }
+    let explained: Vec<_> = explained.iter().map(|(cause, count)| format!("{count} {cause}")).collect();
+    println!("| {title} | {} | {same} | {} |", native.len(), explained.join(", "));
+    faults
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let output = command.stderr(Stdio::inherit()).output().map_err(|error| format!("{command:?}: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{command:?} failed").into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+fn json_lines(text: &str) -> impl Iterator<Item = Value> {
+    text.lines().filter_map(|line| serde_json::from_str(line).ok())
+}
