@@ -1,16 +1,15 @@
 //! The options that `run`, `test`, `list` and `check` share: which tests, and with what.
 
 use crate::failure::Failure;
+use crate::rerun::{failures, what_ran};
 use clap::Args;
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 use teebox_core::config::{Access, Bit, Config, Endpoint, Grant, HostPath, Property, Service};
-use teebox_core::event::{Event, Problem, RunStarted, Shard};
+use teebox_core::event::Shard;
 use teebox_core::units::{format_duration, parse_positive_duration};
 use teebox_core::{Glob, Origin, Sourced};
-use teebox_executor::{Home, Options, PROJECT_FILE, Target};
-use teebox_report::JournalReader;
+use teebox_executor::{Home, Options, Target};
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Selection")]
@@ -152,42 +151,4 @@ impl Selection {
 
 pub fn targets(what: &[String]) -> Vec<Target> {
     what.iter().cloned().map(Target::Word).collect()
-}
-
-/// For each case, its tests to run again; none for a case that is to run whole.
-type Failures = BTreeMap<String, BTreeSet<String>>;
-
-fn failures(run: &Path) -> Result<(RunStarted, Failures), Failure> {
-    let (mut started, mut failed, mut whole) = (RunStarted::default(), Failures::new(), BTreeSet::new());
-    let mut unfinished = BTreeSet::new();
-    for record in JournalReader::open(run)? {
-        match record?.event {
-            Event::RunStarted(event) => {
-                unfinished.extend(event.cases.iter().map(|case| case.case.to_string()));
-                started = *event;
-            }
-            Event::TestFinished(result) if result.level.is_bad() => {
-                failed.entry(result.case.to_string()).or_default().insert(result.test.to_string());
-            }
-            Event::CaseFinished(case) => {
-                unfinished.remove(&*case.case);
-                if matches!(case.problem, Some(Problem::Broken | Problem::Contradicted | Problem::Unprepared)) {
-                    whole.insert(case.case.to_string());
-                }
-            }
-            _ => {}
-        }
-    }
-    failed.extend(whole.into_iter().chain(unfinished).map(|case| (case, BTreeSet::new())));
-    Ok((started, failed))
-}
-
-fn what_ran(started: &RunStarted, failed: &Failures) -> Vec<String> {
-    if let Some(project) = started.settings.iter().find(|setting| setting.name == PROJECT_FILE) {
-        return vec![project.value.clone()];
-    }
-    let cases = started.cases.iter().filter(|case| failed.contains_key(&*case.case));
-    cases
-        .map(|case| if Path::new(&case.bundle).is_file() { case.bundle.clone() } else { case.case.to_string() })
-        .collect()
 }

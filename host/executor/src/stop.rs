@@ -5,6 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
 use teebox_core::level::exit;
 use tokio_util::sync::CancellationToken;
 
+/// How the reason begins for which a stopped run skips a test or case.
+pub const NEVER_STARTED: &str = "never started: the run was stopped by";
+
 /// Clones stop the same run.
 #[derive(Clone, Default)]
 pub struct Stop(Arc<State>);
@@ -52,6 +55,6 @@ impl Stop {
 
     /// The reason for skipping whatever has not started, once the run is stopped.
     pub(crate) fn never_started(&self) -> Option<String> {
-        self.cause().map(|cause| format!("never started: the run was stopped by {cause}"))
+        self.cause().map(|cause| format!("{NEVER_STARTED} {cause}"))
     }
 }

@@ -37,7 +37,7 @@ pub fn explain_refusal(guest: &Guest, root: Root, path: &str, code: ErrorCode, w
             );
             if Path::new(&folder).is_dir() {
                 deny(format!("{unpacked}; if it is the host's /{path}, access was denied"), &folder, &folder);
-            } else {
+            } else if !is_python_source(path) {
                 note(unpacked);
             }
         }
@@ -56,4 +56,9 @@ pub fn explain_refusal(guest: &Guest, root: Root, path: &str, code: ErrorCode, w
         }
         _ => {}
     }
+}
+
+/// A traceback looks for the source of a Python component, which was packed from folders named 0, 1 and so on.
+fn is_python_source(path: &str) -> bool {
+    path.ends_with(".py") && path.split('/').next().is_some_and(|top| top.parse::<u32>().is_ok())
 }
