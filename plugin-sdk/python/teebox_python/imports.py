@@ -9,6 +9,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from .layout import EXCHANGE, PROJECT, STDLIB, files_below
 
@@ -59,14 +60,14 @@ def _precompile(paths: list[str]) -> None:
     for path in loaded.intersection(paths):
         with open(path, "rb") as file:
             words.update(re.findall(rb"\w+", b" ".join(_INDENTED_IMPORT.findall(file.read()))))
-    loader = importlib.machinery.SourceFileLoader
+    loader: Any = importlib.machinery.SourceFileLoader
     get_code, compiled = loader.get_code, {}
     for path in set(paths) - loaded:
         name = os.path.basename(path.removesuffix("/__init__.py").removesuffix(".py"))
         if name.encode(errors="replace") in words:
             with contextlib.suppress(Exception):
                 compiled[path] = loader(name, path).get_code(name)
-    loader.get_code = lambda self, name: compiled.get(self.get_filename(name)) or get_code(self, name)  # type: ignore[method-assign]
+    loader.get_code = lambda self, name: compiled.get(self.path) or get_code(self, name)
 
 
 def export_libraries() -> None:

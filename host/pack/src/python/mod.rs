@@ -12,7 +12,6 @@ use crate::work::{Stamp, WorkDir};
 use crate::{PackOptions, tool};
 use project::Project;
 use semver::Version;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use teebox_core::Diagnostic;
@@ -126,13 +125,21 @@ impl Build {
             files::write(&copy.join(name), fs::read(path).map_err(failed("read", path))?)?;
         }
 
-        if folder.manifest.is_some() && (kind != Kind::Case || folder.path.join("wit").is_dir()) {
-            command.args(own_world(&folder.path.join("wit"))?);
+        let mut worlds = Vec::new();
+        let wit = folder.path.join("wit");
+        if folder.manifest.is_some() && (kind != Kind::Case || wit.is_dir()) {
+            worlds.push(world_in(&wit)?);
+            command.arg("--wit-path").arg(wit);
         }
         if kind == Kind::Case {
+            worlds.push("teebox:plugin/case@1.0.0".to_owned());
             files::write(&self.0.join("plugin.wit"), WIT)?;
-            command.arg("--wit-path").arg(self.0.join("plugin.wit")).args(SUITE_WORLD);
+            command.arg("--wit-path=plugin.wit").args(INTERFACE_NAMES);
         }
+        // Given several worlds, componentize-py fails on a resource.
+        let includes: String = worlds.iter().map(|world| format!("include {world};")).collect();
+        files::write(&self.0.join("all.wit"), format!("package teebox:build; world all {{ {includes} }}"))?;
+        command.args(["--wit-path=all.wit", "--world=teebox:build/all"]);
         let app = if kind == Kind::Case { "teebox_python.suite" } else { "teebox_python.service" };
         command.args(["--quiet", "componentize", app, "--output"]).arg(self.component());
         for path in [&copy, &exchange].into_iter().chain(&sites) {
@@ -147,21 +154,19 @@ impl Build {
 }
 
 /// The names are ours, so that they take none from a service's interfaces.
-const SUITE_WORLD: [&str; 4] = [
-    "--world=teebox:plugin/case@1.0.0",
+const INTERFACE_NAMES: [&str; 3] = [
     "--import-interface-name=teebox:plugin/types@1.0.0=teebox_types",
     "--import-interface-name=teebox:plugin/recorder@1.0.0=teebox_recorder",
     "--export-interface-name=teebox:plugin/suite@1.0.0=teebox_suite",
 ];
 
-/// The arguments for the one world in a `wit` folder: what a service exports, or what a case imports.
-fn own_world(wit: &Path) -> Result<[OsString; 4], Diagnostic> {
+/// The full name of the one world in a `wit` folder: what a service exports, or what a case imports.
+fn world_in(wit: &Path) -> Result<String, Diagnostic> {
     let mut resolve = Resolve::new();
     let world = resolve.push_dir(wit).and_then(|(package, _)| Ok((package, resolve.select_world(&[package], None)?)));
     let (package, world) = world.map_err(|why| {
         Diagnostic::in_file(wit, format!("cannot read the WIT: {why:#}"))
             .with_remedy("the folder needs a package with exactly one world; other packages go in wit/deps/")
     })?;
-    let name = resolve.id_of_name(package, &resolve.worlds[world].name);
-    Ok(["--wit-path".into(), wit.into(), "--world".into(), name.into()])
+    Ok(resolve.id_of_name(package, &resolve.worlds[world].name))
 }
