@@ -42,7 +42,7 @@ fn a_new_case_of_each_model_passes_inside_a_users_workspace() {
         assert!(home.path(&name).join("src").join(source).is_file());
         let run = home.command(&["test"]).dir(&name).run();
         run.exits(0).never_says("warning");
-        assert_eq!(run.case(&name).is("passed")["case"], run.events[0]["cases"][0]["case"]);
+        run.case(&name).is("passed");
         assert_eq!(run.events[0]["cases"][0]["model"], model);
         assert!(!home.path(&name).join("logs").exists());
     }

@@ -29,9 +29,9 @@ fn all_else_is_a_difference_that_the_diff_makes_visible() {
     let pairs: [(&str, &[u8], &[u8], &str); 6] = [
         ("newline", b"a\n", b"a", "no newline at the end"),
         ("space", b"a\n", b"a \n", "+a‹space›"),
-        ("tab", b"a b\n", b"a\tb\n", "\\t"),
-        ("lookalike", b"a b\n", "a\u{a0}b\n".as_bytes(), "a0"),
-        ("bytes", b"a\xfe\n", b"a\xff\n", "\\xff"),
+        ("tab", b"a b\n", b"a\tb\n", "‹tab›"),
+        ("lookalike", b"a b\n", "a\u{a0}b\n".as_bytes(), "‹U+00A0›"),
+        ("bytes", b"a\xfe\n", b"a\xff\n", "‹0xFF›"),
         ("utf16", b"\xff\xfea\0\n\0", b"a\n", "UTF-16"),
     ];
     let bundle = pairs.iter().fold(fixture("puppet"), |bundle, (stem, reference, output, _)| {
