@@ -13,13 +13,10 @@ const FOREIGN: &str = ":!tests/fixtures/rust";
 pub fn run() -> Result {
     tools::wasm_target()?;
     tools::python()?;
-    let mut checks = vec![
-        with(command("ruff"), &["check"]),
-        with(command("ruff"), &["format", "--check"]),
-        // `teebox test` builds these with rustc itself, so they are in no workspace.
-        with(command("rustfmt"), &["--check", "--edition", "2024"]),
-    ];
-    checks[2].args(files(&["plugin-sdk/libtest/*.rs"])?);
+    // `teebox test` builds these with rustc itself, so they are in no workspace.
+    let mut runner = with(command("rustfmt"), &["--check", "--edition", "2021"]);
+    runner.args(files(&["plugin-sdk/libtest/*/lib.rs"])?);
+    let mut checks = vec![runner, with(command("ruff"), &["check"]), with(command("ruff"), &["format", "--check"])];
     checks.extend(mypy()?);
     for manifest in workspaces()? {
         let path = manifest.strip_prefix(root())?.to_str().ok_or("a manifest's path is not UTF-8")?;

@@ -27,25 +27,26 @@ usage: cargo xtask COMMAND
   slurm            Run the job-array example on a Slurm of one node";
 
 fn main() -> ExitCode {
-    let words = Vec::from_iter(std::env::args().skip(1));
-    let done = match words.split_first().map(|(command, args)| (command.as_str(), args)) {
-        Some(("demo", [])) => demo::run(),
-        Some(("test", args)) => test::run(args),
-        Some(("lint", [])) => lint::run(),
-        Some(("bench", args)) => prepare_bench().and_then(|()| bench::run(args)),
-        Some(("published", [])) => published::run(),
-        Some(("dist", [])) => dist::run(),
-        Some(("installs", [])) => installs::run(),
-        Some(("slurm", [])) => slurm::run(),
-        _ => {
-            eprintln!("{USAGE}");
-            return ExitCode::from(2);
-        }
-    };
+    let done = shell::enter_environment().and_then(|()| dispatch());
     done.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn prepare_bench() -> Result {
+fn dispatch() -> Result {
+    let words = Vec::from_iter(std::env::args().skip(1));
+    match words.split_first().map(|(command, args)| (command.as_str(), args)) {
+        Some(("demo", [])) => demo::run(),
+        Some(("test", args)) => test::run(args),
+        Some(("lint", [])) => lint::run(),
+        Some(("bench", args)) => prepare().and_then(|()| bench::run(args)),
+        Some(("published", [])) => prepare().and_then(|()| published::run()),
+        Some(("dist", [])) => dist::run(),
+        Some(("installs", [])) => installs::run(),
+        Some(("slurm", [])) => slurm::run(),
+        _ => Err(USAGE.into()),
+    }
+}
+
+fn prepare() -> Result {
     tools::install_all()?;
     shell::teebox().map(drop)
 }

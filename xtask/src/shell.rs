@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
@@ -27,23 +28,32 @@ pub fn tools() -> PathBuf {
     target().join("tools")
 }
 
-/// Our tools come first. Debian puts servers in `/usr/sbin`, which a user's `PATH` lacks.
 pub fn search_path() -> Vec<PathBuf> {
-    let own = env::var_os("PATH").unwrap_or_default();
-    [tools().join("bin")].into_iter().chain(env::split_paths(&own)).chain(["/usr/sbin".into()]).collect()
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
 }
 
-/// A program in the repository's root that finds the tools.
-pub fn command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
+/// Starts this program again unless the tools are on its `PATH`, so that all that it runs finds them.
+pub fn enter_environment() -> Result {
+    let (ours, theirs) = (tools().join("bin"), search_path());
+    if theirs.first() == Some(&ours) {
+        return Ok(());
+    }
+    let mut again = Command::new(env::current_exe()?);
     // `cargo run` sets these. Some build scripts watch them, and would run again after a plain `cargo build`.
     for (name, _) in env::vars_os() {
         if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
-            command.env_remove(name);
+            again.env_remove(name);
         }
     }
-    command.current_dir(root()).env("NODE_PATH", tools().join("node_modules"));
-    command.env("PATH", env::join_paths(search_path()).expect("the repository's path has no colon"));
+    // Debian puts servers in /usr/sbin, which a user's PATH lacks.
+    again.env("PATH", env::join_paths([vec![ours], theirs, vec!["/usr/sbin".into()]].concat())?);
+    Err(again.args(env::args_os().skip(1)).env("NODE_PATH", tools().join("node_modules")).exec().into())
+}
+
+/// A program in the repository's root.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root());
     command
 }
 

@@ -13,8 +13,10 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("npm", "npm"),
     ("ps", "procps"),
     ("python3", "python3"),
+    ("unshare", "util-linux"),
     ("wasm-ld", "lld"),
     ("xmllint", "libxml2-utils"),
+    ("zip", "zip"),
 ];
 const REQUIREMENTS: &str = "tests/requirements.txt";
 const NODE_PACKAGES: &str = "aedes@1.2.0";
