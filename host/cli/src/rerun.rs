@@ -34,10 +34,12 @@ pub fn failures(run: &Path) -> Result<(RunStarted, Failures), Failure> {
             }
             Event::CaseFinished(case) => match case.problem {
                 Some(Problem::Broken | Problem::Contradicted | Problem::Unprepared) => {
-                    drop(whole.insert(case.case.to_string()))
+                    whole.insert(case.case.to_string());
                 }
                 _ if case.message.is_some_and(|why| why.starts_with(NEVER_STARTED)) => {}
-                _ => drop(whole.remove(&*case.case)),
+                _ => {
+                    whole.remove(&*case.case);
+                }
             },
             _ => {}
         }
