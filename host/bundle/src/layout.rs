@@ -97,7 +97,7 @@ pub fn normalise(name: &str) -> Result<String, String> {
 
 /// What macOS adds to a folder or to its zip.
 fn is_litter(path: &str) -> bool {
-    path.split('/').any(|part| part == "__MACOSX" || part == ".DS_Store")
+    path.split('/').any(|part| part == "__MACOSX" || part == ".DS_Store" || part.starts_with("._"))
 }
 
 fn below_top_folder(files: Files) -> Result<Files, String> {

@@ -29,6 +29,8 @@ struct Excerpt {
     before: String,
     marked: String,
     after: String,
+    /// A character at the mark that looks like another, or like none.
+    impostor: Option<char>,
 }
 
 impl Diagnostic {
@@ -56,6 +58,8 @@ impl Diagnostic {
             before: show(&before),
             marked: show(&shorten(&text[marked.clone()], CONTEXT)),
             after: show(&shorten(&text[marked.end..], CONTEXT)),
+            impostor: (text[marked.start..].chars().take(text[marked].chars().take(CONTEXT).count() + 1))
+                .find(|c| plain_twin(*c).is_some()),
         };
         let name = format!("{}:{line}:{column}", path.display());
         self.place = Some(Box::new(Place { name, excerpt: Some(excerpt) }));
@@ -87,6 +91,17 @@ impl Diagnostic {
     }
 }
 
+/// What to type instead of a character that word processors and web pages slip into text.
+fn plain_twin(c: char) -> Option<&'static str> {
+    match c {
+        '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => Some("which is invisible: delete it"),
+        '“' | '”' | '„' | '‘' | '’' => Some("a curly quote: type a straight one"),
+        '\u{2010}'..='\u{2014}' | '\u{2212}' => Some("a dash: type a plain hyphen"),
+        _ if c.is_whitespace() && !c.is_ascii() => Some("a special space: type a plain one"),
+        _ => None,
+    }
+}
+
 fn bounded(text: impl fmt::Display) -> String {
     printable(&shorten(&text.to_string(), LONGEST_TEXT)).into_owned()
 }
@@ -100,13 +115,16 @@ impl fmt::Display for Diagnostic {
         if let Some(place) = &self.place {
             write!(f, "\n{gutter} ┌─ {}", printable(&place.name))?;
         }
-        if let Some(Excerpt { line, before, marked, after }) = excerpt {
+        if let Some(Excerpt { line, before, marked, after, impostor }) = excerpt {
             let indent = " ".repeat(before.chars().count());
             let carets = "^".repeat(marked.chars().count().max(1));
             write!(f, "\n{line} │ {before}{marked}{after}\n{gutter} │ {indent}{carets}")?;
             let fits = |text: &mut &str| !text.contains('\n') && indent.len() + carets.len() + text.len() <= 100;
             if let Some(short) = remedy.take_if(fits) {
                 write!(f, " {short}")?;
+            }
+            if let Some((c, instead)) = impostor.and_then(|c| Some((u32::from(c), plain_twin(c)?))) {
+                write!(f, "\n{gutter} = here stands U+{c:04X}, {instead}")?;
             }
         }
         for (index, line) in remedy.unwrap_or_default().lines().enumerate() {

@@ -108,7 +108,12 @@ impl Manifest {
         let table = DeTable::parse(source.text())
             .map_err(|error| {
                 let origin = source.origin(error.span().unwrap_or_default());
-                origin.error(format!("the manifest is not valid TOML: {}", error.message()))
+                let diagnostic = origin.error(format!("the manifest is not valid TOML: {}", error.message()));
+                let start = error.span().map_or(0, |span| span.start);
+                match source.text().get(..start).is_some_and(|before| before.ends_with('\\')) {
+                    true => diagnostic.with_remedy("write a path with `/`, and any other backslash twice"),
+                    false => diagnostic,
+                }
             })?
             .into_inner();
         let field = |key| table.get(key).map(|value| Field { source, key, value });
@@ -258,6 +263,9 @@ impl<'a> Field<'a> {
         let variable = |(key, value): (&'a Spanned<toml::de::DeString<'a>>, _)| {
             let field = Field { source: self.source, key: key.get_ref(), value };
             check_variable_name(field.key).map_err(|rule| field.invalid(rule))?;
+            if KEYS.contains(&field.key) && field.text().is_err() {
+                return Err(field.invalid("below [env] it is a variable: move the line above [env]"));
+            }
             Ok((field.key.to_owned(), field.checked(anything)?))
         };
         table.iter().map(variable).collect()

@@ -34,7 +34,7 @@ fn zips_made_by_hand_read_alike() {
             [("teebox.toml", MANIFEST), ("case.wasm", "wasm"), ("d/", ""), ("d/teebox.toml", "x"), (".DS_Store", "")];
         let files = files.map(|(name, text)| (format!("{top}{}", name.replace('/', slash)), text));
         let mut entries: Vec<_> = files.iter().map(|(name, text)| (name.as_str(), *text)).collect();
-        entries.push(("__MACOSX/top/._teebox.toml", "junk"));
+        entries.extend([("__MACOSX/top/._teebox.toml", "junk"), ("._top", "junk"), ("d/._a.ref", "junk")]);
         let bundle = open(stored(&entries)).unwrap();
         assert_eq!((bundle.manifest(), bundle.files().collect()), (&manifest(), vec!["d/teebox.toml"]));
     }

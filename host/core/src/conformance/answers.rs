@@ -31,7 +31,11 @@ impl Answers {
     /// Reads `NAME=value` lines, or XML with `<picsItem>`s.
     pub fn parse(source: &Source) -> Result<Answers, Diagnostic> {
         let mut answers = Answers::default();
-        if source.text().trim_start().starts_with('<') {
+        if source.text().trim().is_empty() {
+            // What a failed export leaves. The defaults would stand in for the lab's answers unnoticed.
+            return Err(Diagnostic::in_file(source.path(), "the file is empty")
+                .with_remedy("fill in the form that `teebox proforma CASE` prints, or name no file"));
+        } else if source.text().trim_start().starts_with('<') {
             answers.add_elements(&Element::parse(source)?)?;
             if answers.answers.is_empty() {
                 return Err(Diagnostic::in_file(source.path(), "the XML holds no <picsItem>").with_remedy(

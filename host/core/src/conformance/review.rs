@@ -231,7 +231,7 @@ impl Resolved {
                     _ => String::new(),
                 };
                 lines.push(format!(
-                    "{} is answered no ({}), but it is mandatory{when}",
+                    "PICS item {} is answered no ({}), but it is mandatory{when}",
                     quoted(&item.name),
                     answer.origin
                 ));
@@ -240,7 +240,7 @@ impl Resolved {
         if lines.is_empty() {
             return Ok(());
         }
-        Err(Refusal::Contradicted(format!("the PICS contradicts its proforma:\n{}", printable(&lines.join("\n")))))
+        Err(Refusal::Contradicted(printable(&lines.join("\n")).into_owned()))
     }
 }
 
@@ -248,7 +248,11 @@ impl Parameter {
     /// For reports. A secret's value is masked.
     pub fn setting(&self) -> Setting {
         let kind = if self.form == Form::Pics { "pics" } else { "pixit" };
-        let value: &dyn fmt::Display = if self.secret { &MASK } else { &self.value };
+        let value: &dyn fmt::Display = match &self.value {
+            _ if self.secret => &MASK,
+            Value::Text(text) if text.is_empty() => &"\"\"",
+            value => value,
+        };
         Setting::new(kind, &self.name, value, &self.origin)
     }
 }

@@ -70,6 +70,10 @@ impl Element {
                 Event::DocType(text) if text.contains("<!ENTITY") => {
                     return Err(here.error("DTD entities are not allowed").with_remedy("write their values in place"));
                 }
+                // One that was closed wrongly reaches to the end of the next, over all that stands between them.
+                Event::Comment(text) if text.contains("<!--") => {
+                    return Err(malformed(&here, "this comment runs into another").with_remedy("end each with -->"));
+                }
                 Event::Eof => break,
                 _ => {}
             }

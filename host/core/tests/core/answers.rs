@@ -41,6 +41,7 @@ fn a_bad_line_is_named_but_not_shown() {
     for text in ["\npassword hunter2", "\npassword: hunter2=", "\np=\"hunter2", "\np=“hunter2”", "p=1\np=hunter2"] {
         assert!(!refused(parse(text), &["lab.pics:2"]).contains("hunter2"));
     }
+    refused(parse("\u{feff} \r\n"), &["the file is empty"]);
     refused(parse("<config/>"), &["no <picsItem>"]);
     refused(parse("<r><picsItem><support>true</support></picsItem></r>"), &["no <itemNumber>"]);
 }

@@ -122,8 +122,8 @@ fn a_pics_may_not_deny_what_is_mandatory() {
     assert_eq!(
         review(&suite(), "core=0\nQOS.2=1\nqos-1=0\nhost=h").outcome.unwrap_err(),
         Refusal::Contradicted(
-            "the PICS contradicts its proforma:\n`core` is answered no (lab:1), but it is mandatory\n\
-             `qos-1` is answered no (lab:3), but it is mandatory where `QOS.2`, and QOS.2 = true"
+            "PICS item `core` is answered no (lab:1), but it is mandatory\n\
+             PICS item `qos-1` is answered no (lab:3), but it is mandatory where `QOS.2`, and QOS.2 = true"
                 .into()
         )
     );
@@ -145,7 +145,7 @@ fn a_bad_proforma_breaks_the_suite() {
         change(&mut suite);
         let text = suite.check([]).unwrap_err();
         assert!(text.contains(why), "{text}");
-        assert_eq!(review(&suite, "").outcome.unwrap_err(), Refusal::Broken(text));
+        assert_eq!(review(&suite, GOOD).outcome.unwrap_err(), Refusal::Broken(text));
     }
 }
 

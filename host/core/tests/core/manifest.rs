@@ -47,6 +47,10 @@ fn a_bad_line_gets_its_place_and_remedy() {
         ("workdir = '/x'", "relative path"),
         ("env = { 'A=B' = 'c' }", "without `=`"),
         ("env = { A = 1 }", "in quotes"),
+        ("env = { needs = ['dir'] }", "move the line above [env]"),
+        (r#"component = "out\prog.wasm""#, "write a path with `/`"),
+        ("description\u{a0}= 'x'", "U+00A0, a special space"),
+        ("description = “x”", "U+201C, a curly quote"),
         ("name = 'again'", "not valid TOML"),
     ] {
         refused(parse(&format!("{LEAST}{line}")), &["teebox.toml:4:", remedy]);

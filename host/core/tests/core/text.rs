@@ -118,7 +118,7 @@ proptest! {
     #[test]
     fn any_span_of_any_text_is_shown_inert(text in "[^\0]{0,300}|[a\n\r\t\x1b\u{9b}é]{0,30}", start in 0..40usize, length in 0..400usize) {
         let shown = source("f", &text).origin(start..start + length).error("bad").to_string();
-        prop_assert_eq!(shown.lines().count(), 4);
+        prop_assert_eq!(shown.lines().filter(|line| !line.contains("= here stands U+")).count(), 4);
         prop_assert!(!shown.contains(|c: char| c.is_control() && c != '\n'));
     }
 

@@ -35,6 +35,7 @@ fn malformed_xml_gets_its_line() {
         ("<a>\nR & D</a>", "&amp;"),
         ("<a>\n&nbsp;</a>", "unknown entity `&nbsp;`"),
         ("<a>\n<!-- open", "not valid XML"),
+        ("<a>\n<!-- one -> <b/> <!-- two --></a>", "runs into another"),
         ("\n<!DOCTYPE a [<!ENTITY x 'y'>]><a>&x;</a>", "DTD entities"),
     ] {
         refused(parse(text), &["f.xml:2:", why]);

@@ -8,7 +8,7 @@ use crate::markup::{Attribute, Text, survives};
 use crate::tally::Counts;
 use crate::text::{Utc, excerpt, verdict_name};
 use std::fmt::{self, Write as _};
-use std::fs::{self, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::{self, Seek, SeekFrom, Write as _};
 use std::path::{Path, PathBuf};
 use teebox_core::event::CaseInfo;
@@ -41,7 +41,7 @@ pub struct Suite {
     /// How much may wait in memory. No file stays open between writes.
     pub patience: usize,
     text_spent: u64,
-    files_done: u32,
+    drafted: Vec<Drafted>,
     file: Unfinished,
 }
 
@@ -56,7 +56,17 @@ struct Unfinished {
 impl Suite {
     pub fn new(dir: &Path, stem: &str, info: &CaseInfo, started: Utc) -> Self {
         let (dir, stem, info, file) = (dir.to_owned(), stem.to_owned(), info.clone(), Unfinished::default());
-        Suite { dir, stem, info, started, repeats: false, patience: 256 << 10, text_spent: 0, files_done: 0, file }
+        Suite {
+            dir,
+            stem,
+            info,
+            started,
+            repeats: false,
+            patience: 256 << 10,
+            text_spent: 0,
+            drafted: Vec::new(),
+            file,
+        }
     }
 
     /// `place` tells apart the tests whose names would read the same.
@@ -179,17 +189,17 @@ impl Suite {
         header + "    </properties>"
     }
 
-    fn file_name(&self, index: u32) -> String {
+    fn file_name(&self) -> String {
+        let index = self.drafted.len();
         if index == 0 { format!("TEST-{}.xml", self.stem) } else { format!("TEST-{}~{}.xml", self.stem, index + 1) }
     }
 
-    /// Until the run ends a file has a name that no CI collects: a killed run must not leave only its passes.
-    fn draft(&self, index: u32) -> PathBuf {
-        self.dir.join(self.file_name(index) + ".part")
+    fn draft(&self) -> PathBuf {
+        self.dir.join(files::draft(&self.file_name()))
     }
 
     fn spill(&mut self, is_last: bool) -> io::Result<()> {
-        let path = self.draft(self.files_done);
+        let path = self.draft();
         let start = self.header(Counts::default(), 0).len() + HEADER_ROOM;
         let write = || {
             let mut file = OpenOptions::new().write(true).create(true).truncate(self.file.on_disk == 0).open(&path)?;
@@ -211,25 +221,31 @@ impl Suite {
     fn end_file(&mut self) -> io::Result<()> {
         self.file.waiting.push_str(FOOTER);
         self.spill(true)?;
-        self.files_done += 1;
+        self.drafted.push(self.as_drafted());
         self.file = Unfinished::default();
         Ok(())
     }
 
-    /// Gives the names of the files.
-    pub fn finish(mut self) -> io::Result<Vec<String>> {
-        if self.files_done == 0 && self.file.on_disk == 0 {
-            let (name, header) = (self.file_name(0), self.header(self.file.counts, self.file.elapsed_us));
-            files::write(&self.dir.join(&name), format!("{header}\n{}{FOOTER}", self.file.waiting))?;
-            return Ok(vec![name]);
+    /// Leaves the files as drafts.
+    pub fn finish(mut self) -> io::Result<Vec<Drafted>> {
+        if self.drafted.is_empty() && self.file.on_disk == 0 {
+            let header = self.header(self.file.counts, self.file.elapsed_us);
+            files::write(&self.draft(), format!("{header}\n{}{FOOTER}", self.file.waiting))?;
+            return Ok(vec![self.as_drafted()]);
         }
         self.end_file()?;
-        let publish = |index| {
-            let (name, draft) = (self.file_name(index), self.draft(index));
-            fs::rename(&draft, self.dir.join(&name)).map_err(naming(&draft)).map(|()| name)
-        };
-        (0..self.files_done).map(publish).collect()
+        Ok(self.drafted)
     }
+
+    fn as_drafted(&self) -> Drafted {
+        Drafted { name: self.file_name(), is_red: self.file.counts.bad() > 0 }
+    }
+}
+
+/// A whole file that does not have its name yet.
+pub struct Drafted {
+    pub name: String,
+    pub is_red: bool,
 }
 
 /// Microseconds as seconds with the three decimals that the schema allows.

@@ -13,10 +13,11 @@ mod spool;
 
 pub use site::{STYLESHEET, STYLESHEET_FILE, SUMMARY_FILE};
 
+use crate::files;
 use crate::tally::{CaseTally, Tally, describe};
 use crate::text::Utc;
 use book::{Arrival, Book};
-use junit::{Suite, WHOLE_CASE, WHOLE_RUN};
+use junit::{Drafted, Suite, WHOLE_CASE, WHOLE_RUN};
 use site::Site;
 use soak::Soak;
 use spool::Spool;
@@ -123,8 +124,8 @@ impl Pages {
         Ok(())
     }
 
-    /// Gives the names of each case's files.
-    fn write_junit(&mut self, ending: &RunFinished) -> io::Result<Vec<Vec<String>>> {
+    /// Gives each case's files, then any for the run as a whole.
+    fn draft_junit(&mut self, ending: &RunFinished) -> io::Result<Vec<Vec<Drafted>>> {
         let started = Utc(self.tally.started_us);
         let mut run_error = self.tally.is_unexplained(ending).then(|| ending.message.clone().unwrap_or_default());
         let mut names = Vec::new();
@@ -149,7 +150,7 @@ impl Pages {
             let info = CaseInfo { case: self.tally.run.project.as_str().into(), ..CaseInfo::default() };
             let mut suite = Suite::new(&self.dir, "teebox", &info, started);
             suite.add_whole(WHOLE_RUN, Level::Error, message)?;
-            suite.finish()?;
+            names.push(suite.finish()?);
         }
         Ok(names)
     }
@@ -194,16 +195,23 @@ impl Reporter for Pages {
     fn finish(mut self: Box<Self>) -> io::Result<()> {
         self.close_books()?;
         let ending = self.tally.ending();
-        let junit = self.write_junit(&ending)?;
+        let junit = self.draft_junit(&ending)?;
         let site = Site::new(&self, ending);
         site.write_assets()?;
         let mut highlights = case_page::Highlights::default();
         for ((case, book), junit) in self.tally.cases.iter().zip(&self.books).zip(&junit) {
             if !case.is_unselected() {
-                case_page::write(&site, case, book, junit, &mut highlights)?;
+                let junit = Vec::from_iter(junit.iter().map(|file| file.name.clone()));
+                case_page::write(&site, case, book, &junit, &mut highlights)?;
             }
         }
         conformance::write(&site)?;
-        run_pages::write(&site, &highlights)
+        run_pages::write(&site, &highlights)?;
+
+        // Last, and the red ones first: a full disk or a kill must not leave only what passed.
+        let mut junit = Vec::from_iter(junit.iter().flatten());
+        junit.sort_by_key(|file| !file.is_red);
+        let mut names = junit.iter().map(|file| file.name.as_str()).chain([SUMMARY_FILE]);
+        names.try_for_each(|name| files::publish(&self.dir, name))
     }
 }

@@ -85,7 +85,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn stream(&self, file: &str, content: impl FnOnce(&mut Out) -> io::Result<()>) -> io::Result<()> {
-        let path = self.pages.dir.join(file);
+        let path = self.pages.dir.join(if file == SUMMARY_FILE { files::draft(file) } else { file.to_owned() });
         let write = || {
             let mut out = BufWriter::with_capacity(32 << 10, File::create(&path)?);
             content(&mut out)?;

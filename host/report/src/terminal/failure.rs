@@ -2,14 +2,17 @@
 
 use super::screen::{COMMAND_MARKS, Screen};
 use crate::explain::{self, Tone};
-use crate::text::{Elapsed, command_line, excerpt, one_line};
+use crate::text::{Elapsed, command_line, excerpt, one_line, verdict_name};
 use std::fmt::Write;
 use teebox_core::event::RunStarted;
 use teebox_core::printable;
-use teebox_core::result::{Location, TestResult};
+use teebox_core::result::{Location, TestResult, Verdict};
 
 pub fn show(screen: &mut Screen, run: &RunStarted, result: &TestResult) {
     let mut about = Elapsed(result.elapsed_us).to_string();
+    if let Some(verdict) = result.verdict.filter(|verdict| *verdict != Verdict::Fail) {
+        let _ = write!(about, ", {}", verdict_name(verdict));
+    }
     if run.repeats {
         let _ = write!(about, ", pass {}", result.pass);
     }

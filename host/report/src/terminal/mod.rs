@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use teebox_core::event::{CaseFinished, Event, Name, Record, Reporter};
 use teebox_core::level::Level;
-use teebox_core::result::{Location, TestResult};
+use teebox_core::result::{Location, TestResult, Verdict};
 
 const FAILURES_IN_FULL: u64 = 50;
 const LONGEST_LIST: usize = 20;
@@ -59,6 +59,7 @@ pub struct Terminal {
     /// The first failures in full, held back for the end.
     failures: Screen,
     failed_tests: u64,
+    inconclusive: u64,
     /// By the case's place. It holds every test of a repeated run, but otherwise only the flaky ones.
     history: HashMap<(usize, Name), Counts>,
     /// For annotations of failures that have no place of their own.
@@ -86,6 +87,7 @@ impl Terminal {
             screen: Screen::new(look.color),
             failures: Screen::new(look.color),
             failed_tests: 0,
+            inconclusive: 0,
             history: HashMap::new(),
             locations: HashMap::new(),
             shown: HashMap::new(),
@@ -127,6 +129,8 @@ impl Terminal {
     }
 
     fn test_finished(&mut self, place: usize, result: &TestResult) {
+        let is_inconclusive = result.level == Level::Failed && result.verdict == Some(Verdict::Inconclusive);
+        self.inconclusive += u64::from(is_inconclusive);
         let mut before = Counts::default();
         if self.tally.run.repeats || result.flaky {
             let counts = self.history.entry((place, result.test.clone())).or_default();
@@ -137,7 +141,8 @@ impl Terminal {
             return;
         }
         let name = format!("{}/{}", result.case, result.test);
-        let line = format_args!("{name}: {}", gist(result.message.as_deref()));
+        let verdict = if is_inconclusive { " (inconclusive)" } else { "" };
+        let line = format_args!("{name}{verdict}: {}", gist(result.message.as_deref()));
         self.screen.row(Some(result.level), result.level.as_str(), line);
         self.failed_tests += 1;
         if self.failed_tests <= FAILURES_IN_FULL {
@@ -220,12 +225,20 @@ impl Terminal {
             failure::annotate(screen, &tally.run.project, None, reason);
         }
         let passes = if tally.passes > 1 { format!(" over {} passes", tally.passes) } else { String::new() };
-        let totals = format_args!("{}: {}{passes} in {}", tally.run.project, tally.counts, Elapsed(ending.elapsed_us));
+        let counts = match self.inconclusive {
+            0 => tally.counts.to_string(),
+            some => tally.counts.to_string().replace("failed", &format!("failed ({some} inconclusive)")),
+        };
+        let totals = format_args!("{}: {counts}{passes} in {}", tally.run.project, Elapsed(ending.elapsed_us));
         screen.row(Some(level), word, totals);
         if ending.exit != 0 {
             screen.row(Some(level), &format!("exit {}", ending.exit), reason);
         }
-        screen.row(None, "report", self.options.folder.join(SUMMARY_FILE).display());
+        let summary = self.options.folder.join(SUMMARY_FILE);
+        let is_unwritten = ending.exit != 0 && self.options.folder.is_dir() && !summary.exists();
+        if !is_unwritten {
+            screen.row(None, "report", summary.display());
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {

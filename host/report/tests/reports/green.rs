@@ -100,3 +100,16 @@ fn a_killed_run_leaves_no_junit_file_of_passes() {
     Pages::new(folder.path()).report(&script.records).unwrap();
     assert_eq!(folder.names(""), ["TEST-c-1.0.0.xml.part"]);
 }
+
+#[test]
+fn a_report_that_breaks_off_leaves_no_junit_file_and_no_summary() {
+    for blocked in ["TEST-red-1.0.0.xml.part", "env.html"] {
+        let (folder, mut script) = (Folder::new(), Script::new(&["green", "red"]));
+        script.case("green", vec![passed("a")]).case("red", vec![failed("a")]).finish();
+        std::fs::create_dir(folder.path().join(blocked)).unwrap();
+        let mut pages = Box::new(Pages::new(folder.path()));
+        pages.report(&script.records).unwrap();
+        assert!(pages.finish().unwrap_err().to_string().contains(blocked));
+        assert_eq!([folder.names(".xml"), folder.names("summary.html")].concat(), [""; 0]);
+    }
+}

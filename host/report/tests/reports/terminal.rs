@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use teebox_core::Glob;
 use teebox_core::event::{Problem, Reporter};
 use teebox_core::level::Level;
-use teebox_core::result::{Logged, TestResult};
+use teebox_core::result::{Logged, TestResult, Verdict};
 use teebox_report::{Look, Terminal, TerminalOptions};
 
 #[derive(Clone, Default)]
@@ -87,6 +87,14 @@ fn quiet_keeps_the_failures_and_the_ending() {
     let text = printed_as(&red_run(), true, Look::default());
     assert!(!text.contains("running") && !text.contains("case stack"));
     assert_in_order(&text, &["+new", "rerun", "Pack it.", "exit 3", "summary.html"]);
+}
+
+#[test]
+fn an_inconclusive_verdict_is_told_from_a_fail() {
+    let judged = |name, verdict| TestResult { verdict: Some(verdict), ..failed(name) };
+    let results = vec![judged("a", Verdict::Inconclusive), judged("b", Verdict::Fail)];
+    let text = printed(Script::new(&["c"]).case("c", results).finish());
+    assert_in_order(&text, &["c/a (inconclusive): ", "c/b: ", ", inconclusive)", "2 failed (1 inconclusive) in"]);
 }
 
 #[test]
