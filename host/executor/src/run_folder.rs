@@ -45,7 +45,7 @@ pub fn clear_out_folder(out: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic
     }
     let entries = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unusable)?;
     let journal = folder.join("events.jsonl");
-    if !entries.is_empty() && !is_journal(&journal, entries.len()).map_err(unusable)? {
+    if !entries.is_empty() && !is_journal(&journal, &entries).map_err(unusable)? {
         return Err(refuse("--out is not empty, and holds no earlier run".to_owned()));
     }
     // The journal goes last, so that a folder which is only half cleared is still known as a run's.
@@ -58,11 +58,13 @@ fn remove(entry: &fs::DirEntry) -> io::Result<()> {
     if entry.file_type()?.is_dir() { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) }
 }
 
-/// A run that was killed at once leaves an empty journal and nothing else.
-fn is_journal(path: &Path, files_in_folder: usize) -> io::Result<bool> {
+/// A run that was killed at once leaves an empty journal, and at most drafts of reports.
+fn is_journal(path: &Path, folder: &[fs::DirEntry]) -> io::Result<bool> {
+    let is_draft = |file: PathBuf| file == path || file.extension().is_some_and(|end| end == "part" || end == "files");
+    let only_drafts = || folder.iter().map(fs::DirEntry::path).all(is_draft);
     let mut line = Vec::new();
     match File::open(path).and_then(|file| BufReader::new(file.take(256)).read_until(b'\n', &mut line)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        read => Ok((read? == 0 && files_in_folder == 1) || String::from_utf8_lossy(&line).contains("\"run-started\"")),
+        read => Ok((read? == 0 && only_drafts()) || String::from_utf8_lossy(&line).contains("\"run-started\"")),
     }
 }
