@@ -29,13 +29,13 @@ function row(item, title, what) {
 
 function caseRow(item) {
   const link = h("a.name", { href: `#/cases/${encodeURIComponent(item.name)}` }, item.name);
-  const facts = h("span.faint", [item.version, item.model].filter(Boolean).join(" · "));
+  const facts = h("span.faint", item.version, item.model && h("span.wide", ` · ${item.model}`));
   return row(item, [link, " ", facts], { case: item.name });
 }
 
 function projectRow(item) {
   const link = h("a.name", { href: `#/runs?${new URLSearchParams({ search: item.name })}` }, item.name);
-  return row(item, [link, " ", h("span.faint", item.file)], { project: item.file });
+  return row(item, [link, " ", h("span.faint.wide", item.file)], { project: item.file });
 }
 
 export function homeView() {
@@ -54,7 +54,7 @@ export function homeView() {
     const empty = all.length ? "No case matches." : "No cases yet. Drop a .tee bundle on this page, or into testcases/.";
     fill(cases, found.slice(0, MOST_CASES_SHOWN), caseRow, (item) => item.name, empty);
     const red = all.filter(isRed).length;
-    count.textContent = all.length.toLocaleString() + (red ? `, ${red} not passing` : "");
+    count.textContent = red ? `${red} of ${all.length} not passing` : all.length;
     more.textContent = found.length > MOST_CASES_SHOWN ? `Search to see the other ${found.length - MOST_CASES_SHOWN}.` : "";
     search.hidden = all.length < 10 && !search.value;
   }

@@ -89,7 +89,8 @@ export const when = (time) => h("time.when", { dateTime: time, title: new Date(t
 setInterval(() => document.querySelectorAll("time.when").forEach((time) => (time.textContent = ago(time.dateTime))), 20000);
 
 export function runRow(run) {
-  const note = run.message ?? (run.verdict === "unfinished" && "it was cut off, or runs in another process");
+  // The other verdicts explain themselves.
+  const note = { unproven: run.message, unfinished: "it was cut off, or runs in another process" }[run.verdict];
   return h(
     "div.row.item",
     badge(toneOf(run), run.verdict),
