@@ -23,10 +23,12 @@ const CAUSES: [(&str, &str); 5] = [
     ("the test panicked inside `catch_unwind`", "unwinding"),
 ];
 
-/// Tests that the package's own `#[cfg(any(unix, windows))]` leaves out of a build for WebAssembly.
-const NOT_COMPILED: [(&str, &str); 2] = [
-    ("regex-syntax", "ast::tests::no_stack_overflow_on_drop"),
-    ("regex-syntax", "hir::tests::no_stack_overflow_on_drop"),
+/// Documented causes that no message can name: the package, a part of its tests' names, their level, and the cause.
+const SILENT_CAUSES: [(&str, &str, Option<&str>, &str); 2] = [
+    // They are under `#[cfg(any(unix, windows))]`.
+    ("regex-syntax", "::no_stack_overflow_on_drop", None, "left out by `cfg`"),
+    // They read an attribute that another test sets, and natively end in the same error when run alone.
+    ("pathspec", "IterTreeTest.test_02_link_", Some("error"), "need an earlier test"),
 ];
 
 pub fn run() -> Result {
@@ -88,12 +90,14 @@ fn compare(title: &str, native: &Levels, ours: &Run) -> Vec<String> {
     for test in native.keys().chain(ours.levels.keys()).collect::<BTreeSet<_>>() {
         let (theirs, level) = (native.get(test), ours.levels.get(test));
         let message = ours.messages.get(test).map_or("", String::as_str);
+        let named = CAUSES.iter().find(|(start, _)| message.starts_with(start)).map(|(_, cause)| *cause);
+        let silent = SILENT_CAUSES.iter().find(|(package, part, known, _)| {
+            title.starts_with(package) && test.1.contains(part) && level.map(String::as_str) == *known
+        });
         if theirs == level {
             same += 1;
-        } else if let Some((_, cause)) = CAUSES.iter().find(|(start, _)| message.starts_with(start)) {
-            *explained.entry(*cause).or_insert(0) += 1;
-        } else if level.is_none() && NOT_COMPILED.contains(&(&test.0, &test.1)) {
-            *explained.entry("left out by `cfg`").or_insert(0) += 1;
+        } else if let Some(cause) = named.or(silent.map(|(.., cause)| *cause)) {
+            *explained.entry(cause).or_insert(0) += 1;
         } else {
             faults
                 .push(format!("{title}: {}/{}: natively {theirs:?}, under teebox {level:?} {message}", test.0, test.1));

@@ -7,7 +7,7 @@ use std::process::Command;
 
 /// Each has a package named `tests`.
 const PACKAGES: [(&str, &str); 4] =
-    [("cachetools", "5.5.0"), ("pyasn1", "0.6.1"), ("tomli", "2.2.1"), ("uritools", "4.0.3")];
+    [("cachetools", "5.5.0"), ("pathspec", "0.12.1"), ("pyasn1", "0.6.1"), ("uritools", "4.0.3")];
 
 pub fn fetch(work: &Path) -> Result<Vec<Package>> {
     fs::create_dir_all(work)?;
