@@ -160,7 +160,7 @@ mod tests {
         refuses(lab, &Connect { clean_session: false, ..without_id(lab) }, 2)
     }
 
-    /// Two clients with empty Client Identifiers are two clients: neither ends the other's connection or gets its messages.
+    /// Two clients with empty Client Identifiers stay connected, and get only their own messages.
     #[test]
     #[purpose(covers = ["MQTT-3.1.3-6"], select = "empty_client_id")]
     fn empty_ids_are_made_unique(lab: &Lab) -> Result {

@@ -10,8 +10,8 @@ fn cleaned(request: &Connect) -> Connect {
     Connect { clean_session: true, ..request.clone() }
 }
 
-/// Preamble: `leave` uses a session and disconnects; then its client comes back. Whether sessions last has a test of its
-/// own, so if this one is gone the preamble starts over, a few times.
+/// Preamble: `leave` uses a session and disconnects; then its client comes back. Whether sessions last has a test of
+/// its own, so if this one is gone the preamble starts over, a few times.
 fn come_back<T>(lab: &Lab, leave: impl Fn(&Connect) -> Result<T>) -> Result<(Client, Packet, T)> {
     let mut tries_left = 4;
     loop {

@@ -20,8 +20,8 @@ fn is_on_dollar_topic(message: &Message) -> bool {
     message.topic.starts_with(b"$")
 }
 
-/// Tries to have a message flow on a topic that starts with `$`, and tells whether one did. A server may keep its clients
-/// from such topics, even by closing, and need have none of its own.
+/// Tries to have a message flow on a topic that starts with `$`, and tells whether one did. A server may keep its
+/// clients from such topics, even by closing, and need have none of its own.
 fn dollar_message_flows(lab: &Lab) -> Result<bool> {
     let own = format!("${}", lab.topic("t"));
     for filter in [&own, "$SYS/#"] {
@@ -100,7 +100,7 @@ mod tests {
         never_gets(&mut subscriber, "a message on a topic that starts with $", is_on_dollar_topic)
     }
 
-    /// A message that matches two subscriptions of one client is delivered at the higher of their QoS. Further copies may come.
+    /// A message that matches two subscriptions of one client comes at the higher QoS. More copies may come.
     #[test]
     #[purpose(covers = ["MQTT-3.3.5-1"], select = "wildcards && qos2")]
     #[row(higher_first: [("w/#", 2), ("w/+", 1)])]

@@ -88,7 +88,10 @@ impl Link {
             match self.stream.read(&mut buffer).map_err(|error| error.kind()) {
                 Err(ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted) => {}
                 // WASI reports a reset as a plain I/O error.
-                Ok(0) | Err(_) => self.closed = true,
+                Ok(0) | Err(_) => {
+                    log!("{}: the server closed the connection", self.name());
+                    self.closed = true;
+                }
                 Ok(size) => self.unread.extend(&buffer[..size]),
             }
         }

@@ -13,7 +13,7 @@ pub struct Pair {
     pub bad: Packet,
 }
 
-/// Runs `judge` beside a connection that must outlive it. Otherwise a server that crashed would pass for one that closed.
+/// Runs `judge` beside a connection that must outlive it. Else a crash would pass for a close.
 pub fn beside(mut control: Client, judge: impl FnOnce() -> Result) -> Result {
     preamble(|| Ok(control.ping()?))?;
     judge()?;
