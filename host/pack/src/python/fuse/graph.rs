@@ -82,11 +82,9 @@ impl<'a> Graph<'a> {
                         }
                     }
                 }
-                Payload::ComponentTypeSection(section) => {
-                    // A destructor is a core function that is needed before the fused module can be there.
-                    if section.into_iter().any(|ty| matches!(ty, Ok(ComponentType::Resource { dtor: Some(_), .. }))) {
-                        return None;
-                    }
+                // A destructor is a core function that is needed before the fused module can be there.
+                Payload::ComponentTypeSection(section) if section.clone().into_iter().any(has_destructor) => {
+                    return None;
                 }
                 Payload::ComponentCanonicalSection(section) => {
                     section.into_iter().try_for_each(|function| graph.add_canon(function.ok()?))?;
@@ -162,6 +160,10 @@ impl<'a> Graph<'a> {
         let used = imported.chain(self.canons.iter().flat_map(|canon| &canon.uses)).copied();
         used.filter(|item| matches!(item, Item::Defined { .. })).collect::<BTreeSet<_>>().into_iter().collect()
     }
+}
+
+fn has_destructor(ty: wasmparser::Result<ComponentType>) -> bool {
+    matches!(ty, Ok(ComponentType::Resource { dtor: Some(_), .. }))
 }
 
 fn exported<'a>(items: &[Vec<Item>; 4], list: impl IntoIterator<Item = wasmparser::Export<'a>>) -> Option<Exports<'a>> {
