@@ -81,7 +81,9 @@ impl Server {
 
     /// Gives the run's id.
     fn start_run(&self, what: Value) -> String {
-        self.post("/api/runs", what.to_string()).json(201)["id"].as_str().unwrap().to_owned()
+        let run = self.post("/api/runs", what.to_string()).json(201);
+        assert_ne!(run["case_count"], 0);
+        run["id"].as_str().unwrap().to_owned()
     }
 
     fn ended(&self, id: &str) -> Value {
@@ -212,8 +214,13 @@ fn an_upload_is_checked_replaces_nothing_and_runs() {
         assert_has(server.post("/api/bundles", bytes).json(status)["error"].as_str().unwrap(), why);
     }
     assert_has(&server.send("POST /api/bundles", &["Content-Length: 2000000000"], b"").text(413), "1 GiB");
-    drop(server.send("POST /api/bundles", &["Content-Length: 3"], b"abc"));
-    wait_for("the drafts to go", || (files_in(home.path("testcases")) == before).then_some(()));
+    let mut abandoned = TcpStream::connect(&server.address).unwrap();
+    let head = format!("Host: localhost\r\nAuthorization: Bearer {}\r\nContent-Length: 9", server.token);
+    write!(abandoned, "POST /api/bundles HTTP/1.1\r\n{head}\r\n\r\nabc").unwrap();
+    wait_for("its draft", || (home.path("testcases").read_dir().unwrap().count() > before.len()).then_some(()));
+    drop(abandoned);
+    wait_for("the drafts to go", || (home.path("testcases").read_dir().unwrap().count() == before.len()).then_some(()));
+    assert_eq!(files_in(home.path("testcases")), before);
     assert!(files_in(home.path("configs")).is_empty() && files_in(home.path("models")).is_empty());
 }
 
@@ -268,6 +275,22 @@ fn a_started_project_follows_the_digest_rule_and_gives_each_case_its_own_verdict
     assert_eq!([&projects[0]["last"]["verdict"], &projects[1]["last"]["verdict"]], ["unproven", "failed"]);
     assert_has(projects[2]["problem"].as_str().unwrap(), "confg");
     assert_eq!(server.get("/api/runs?search=ALL+unproven").json(200)["total"], 1);
+}
+
+#[test]
+fn past_the_limit_of_runs_a_start_is_refused_and_a_drop_waits() {
+    let script = r#"<config><property name="script" value="sleep:900000"/></config>"#;
+    let home = Home::with([fixture("scripted").with("config.xml", script)]);
+    give_time(&home, "scripted");
+    let mut server = Server::start(&home, &[]);
+    server.watch.starts_a_test("scripted", 1);
+    let started = Vec::from_iter((1..32).map(|_| server.start_run(json!({"case": "scripted"}))));
+    assert_has(&server.post("/api/runs", "{}").text(429), "32 runs");
+    home.install(&good("patient"));
+    wait_for("it to wait", || (server.get("/api/cases").json(200)["cases"][0]["waiting"] == true).then_some(()));
+    server.post(&format!("/api/runs/{}/cancel", started[0]), "").text(202);
+    server.watch.ends("patient", 1, 0);
+    server.watch.stop();
 }
 
 #[test]

@@ -274,8 +274,10 @@ fn build_packs_what_changes_and_trusts_it() {
 
 #[test]
 fn a_second_watcher_on_one_home_is_refused() {
-    let home = Home::new();
-    let first = Watch::start(&home, &[]);
+    let home = Home::with([good("case")]);
+    let mut first = Watch::start(&home, &[]);
+    first.ends("case", 1, 0);
+    fs::remove_dir_all(home.path("logs")).unwrap();
     home.teebox(&["watch"]).exits(2).says("already running on this home");
     home.teebox(&["serve", "--listen", "127.0.0.1:0"]).exits(2).says("already running on this home");
     first.kill();

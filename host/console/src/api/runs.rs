@@ -12,6 +12,7 @@ use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 use teebox_core::event::Name;
 use teebox_executor::watch::Request;
 
@@ -150,7 +151,14 @@ pub async fn start(
     let folder = console.watcher.start(request).await?;
     let mut names = folder.iter().rev().map(|name| name.to_string_lossy().into_owned());
     let (run, project) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
-    Ok((StatusCode::CREATED, show(State(console), Path((project, run))).await?))
+    loop {
+        let view = show(State(Arc::clone(&console)), Path((project.clone(), run.clone()))).await?;
+        // The journal's first line, which names the cases, is a moment behind.
+        if view.case_count > 0 || view.verdict.level.is_some() {
+            return Ok((StatusCode::CREATED, view));
+        }
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
 }
 
 pub async fn cancel(

@@ -13,10 +13,10 @@ mod supports;
 pub use cases::WatchedCase;
 pub use running::{MOST_RUNS, Refused, Request};
 
-use crate::{Host, Known, Stop};
+use crate::{Home, Host, Known, Stop};
 use cases::Cases;
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -81,7 +81,7 @@ impl Watcher {
         stop: Stop,
     ) -> Result<Arc<Self>, Diagnostic> {
         Ok(Arc::new(Watcher {
-            _lock: lock(&host.home.logs)?,
+            _lock: lock(&host.home)?,
             host,
             hooks,
             rerun,
@@ -144,15 +144,17 @@ impl Watcher {
     }
 }
 
-/// Locks the folder itself, which needs no room on the disk and leaves nothing behind a killed process.
-fn lock(logs: &Path) -> Result<File, Diagnostic> {
-    let unusable = |error| Diagnostic::in_file(logs, format!("cannot be used for reports: {error}"));
-    let folder = fs::create_dir_all(logs).and_then(|()| File::open(logs)).map_err(unusable)?;
+/// Locks the home's own folder, which needs no room on the disk, leaves nothing behind a killed process, and holds
+/// when someone clears `logs/`.
+fn lock(home: &Home) -> Result<File, Diagnostic> {
+    let root = home.logs.with_file_name(".");
+    let unusable = |error| Diagnostic::in_file(&root, format!("the home cannot be locked: {error}"));
+    let folder = File::open(&root).map_err(unusable)?;
     match folder.try_lock() {
         Ok(()) => Ok(folder),
         Err(TryLockError::Error(error)) => Err(unusable(error)),
         Err(TryLockError::WouldBlock) => {
-            Err(Diagnostic::in_file(logs, "another `teebox watch` or `teebox serve` is already running on this home")
+            Err(Diagnostic::new("another `teebox watch` or `teebox serve` is already running on this home")
                 .with_remedy("stop that one, or give this one a home of its own with --home"))
         }
     }
