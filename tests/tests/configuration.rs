@@ -7,7 +7,7 @@ use std::env::consts::{ARCH, OS};
 use std::net::TcpListener;
 use teebox_e2e::{Home, Run, Teebox, assert_has, assert_lacks, files_in, fixture, repo};
 
-const SECRET: &str = "c0rrect-h0rse-battery";
+const SECRET: &str = "c0rrect-h0rse-battery-stap1e";
 const FROM_ENV: &str = r#"<property name="token" from-env="API_TOKEN"/>"#;
 
 /// Sets each of `names`, one a line from line 2, to `value`.
@@ -88,16 +88,16 @@ fn an_invalid_configuration_stops_everything_and_names_the_place() {
     home_with("").teebox(&["run", "--config", "absent.xml"]).exits(2).says("absent.xml");
 }
 
-/// Looks for either half of the secret as text and in hex, on the terminal and in every file.
+/// Looks for any 12 characters of the secret, as text and in hex, on the terminal and in every file.
 #[track_caller]
 fn assert_keeps_the_secret(run: &Run) {
-    let (head, tail) = SECRET.split_at(SECRET.len() / 2);
     let hex = |text: &str| String::from_iter(text.bytes().map(|byte| format!("{byte:02x}")));
     for (name, content) in files_in(&run.folder).into_iter().chain([("terminal".into(), run.text().into())]) {
         let text = format!("{name}\n{}", String::from_utf8_lossy(&content));
-        for part in [head, tail] {
+        let unspaced = text.replace(' ', "");
+        for part in (12..=SECRET.len()).map(|end| &SECRET[end - 12..end]) {
             assert_lacks(&text, part);
-            assert_lacks(&text.replace(' ', ""), &hex(part));
+            assert_lacks(&unspaced, &hex(part));
         }
     }
 }

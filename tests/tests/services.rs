@@ -35,6 +35,7 @@ fn one_project_runs_the_contract_on_rust_and_on_python() {
     for name in ["kv-in-rust", "kv-in-python", "kv-rust: capacity", "kv-python: capacity"] {
         assert_has(&run.file("env.html"), name);
     }
+    assert_eq!(home.run(&["kv-contract"]).exits(0).count("passed"), CONTRACT_TESTS);
 }
 
 #[test]
