@@ -70,9 +70,10 @@ mod tests {
     fn is_discarded_on_disconnect(lab: &Lab) -> Result {
         let topic = lab.topic("will");
         let mut watcher = lab.subscriber("watcher", &topic)?;
-        let request = Connect { will: Some(Message::new(&topic, "discarded", 1)), ..lab.request() };
-        let mut polite = lab.accept("polite", &request)?.0;
-        preamble(|| Ok(polite.fence()?))?;
+        let polite = testator(lab, Message::new(&topic, "discarded", 1))?;
+        // If the server dropped a first try to connect, the will of that connection was due.
+        remaining(&mut watcher)?;
+        watcher.forget_inbox();
         polite.disconnect();
         // A later will that does come shows that the first one would have come by now.
         testator(lab, Message::new(&topic, "gone", 1))?.vanish();
