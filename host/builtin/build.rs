@@ -8,7 +8,7 @@ use std::{env, fs};
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const TARGET: &str = "wasm32-wasip2";
-const MODELS: [&str; 3] = ["assertion", "reference", "xunit"];
+const MODELS: [&str; 4] = ["assertion", "command", "reference", "xunit"];
 const SAMPLES: [&str; 3] = ["calculator", "stack", "wordcount"];
 /// What the guests are built from, beside their own folders.
 const SHARED_SOURCES: [&str; 8] = [

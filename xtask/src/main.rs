@@ -37,16 +37,11 @@ fn dispatch() -> Result {
         Some(("demo", [])) => demo::run(),
         Some(("test", args)) => test::run(args),
         Some(("lint", [])) => lint::run(),
-        Some(("bench", args)) => prepare().and_then(|()| bench::run(args)),
-        Some(("published", [])) => prepare().and_then(|()| published::run()),
+        Some(("bench", args)) => tools::install_all().and_then(|()| bench::run(args)),
+        Some(("published", [])) => tools::install_all().and_then(|()| published::run()),
         Some(("dist", [])) => dist::run(),
         Some(("installs", [])) => installs::run(),
         Some(("slurm", [])) => slurm::run(),
         _ => Err(USAGE.into()),
     }
-}
-
-fn prepare() -> Result {
-    tools::install_all()?;
-    shell::teebox().map(drop)
 }

@@ -3,14 +3,15 @@
 mod crates;
 mod python;
 
+pub use crates::fetch as fetch_crates;
+
+use crate::shell::{self, Result, read as output};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 /// The level of each test, by case and name.
 type Levels = BTreeMap<(String, String), String>;
 
@@ -32,14 +33,7 @@ const SILENT_CAUSES: [(&str, &str, Option<&str>, &str); 2] = [
 ];
 
 pub fn run() -> Result {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is not in its repository")?;
-    let built = output(Command::new("cargo").args(["build", "--release", "--message-format=json"]).current_dir(root))?;
-    let mut executables = json_lines(&built).filter_map(|message| message["executable"].as_str().map(str::to_owned));
-    let teebox = executables.find(|path| path.ends_with("/teebox")).ok_or("the build made no teebox")?;
-    compare_all(Path::new(&teebox), &root.join("target/published"))
-}
-
-pub fn compare_all(teebox: &Path, work: &Path) -> Result {
+    let (teebox, work) = (&shell::teebox()?, &shell::target().join("published"));
     let mut faults = Vec::new();
     for package in crates::fetch(&work.join("crates"))? {
         let ours = under_teebox(teebox, &package.folder, work)?;
@@ -52,12 +46,12 @@ pub fn compare_all(teebox: &Path, work: &Path) -> Result {
     if faults.is_empty() { Ok(()) } else { Err(format!("unexplained differences:\n{}", faults.join("\n")).into()) }
 }
 
-struct Package {
-    name: String,
+pub struct Package {
+    pub name: String,
     /// Name and version.
     title: String,
     /// What `teebox test` is given.
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 struct Run {
@@ -109,14 +103,6 @@ fn compare(title: &str, native: &Levels, ours: &Run) -> Vec<String> {
     let explained: Vec<_> = explained.iter().map(|(cause, count)| format!("{count} {cause}")).collect();
     println!("| {title} | {} | {same} | {} |", native.len(), explained.join(", "));
     faults
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.stderr(Stdio::inherit()).output().map_err(|error| format!("{command:?}: {error}"))?;
-    if !output.status.success() {
-        return Err(format!("{command:?} failed").into());
-    }
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn json_lines(text: &str) -> impl Iterator<Item = Value> {

@@ -29,7 +29,7 @@ mod tests {
     #[test]
     fn models_and_cases_take_nothing_of_each_others_world() {
         let interfaces = |builtin| ["model", "host", "suite", "recorder"].map(|interface| mentions(builtin, interface));
-        assert_eq!(MODELS.iter().map(interfaces).collect::<Vec<_>>(), [[true, true, false, false]; 3]);
+        assert_eq!(MODELS.iter().map(interfaces).collect::<Vec<_>>(), [[true, true, false, false]; 4]);
         let suite = [false, false, true, true];
         assert_eq!(SAMPLES.iter().map(interfaces).collect::<Vec<_>>(), [suite, suite, [false; 4]]);
     }

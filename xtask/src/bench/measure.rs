@@ -12,26 +12,40 @@ const LEAST_RUNS: usize = 3;
 
 /// Standard output and error of a command that must succeed.
 pub fn output(command: &mut Command) -> Result<String> {
+    checked_output(command, false)
+}
+
+fn checked_output(command: &mut Command, may_fail: bool) -> Result<String> {
     let done = command.output().map_err(|error| format!("{command:?}: {error}"))?;
     let text = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
-    if done.status.success() { Ok(text) } else { Err(format!("{command:?}: {}\n{text}", done.status).into()) }
+    if may_fail || done.status.success() {
+        Ok(text)
+    } else {
+        Err(format!("{command:?}: {}\n{text}", done.status).into())
+    }
 }
 
 pub struct Contestant<'a> {
     command: Command,
     /// Text that it must print, to show that it did the work.
     proof: String,
+    may_fail: bool,
     before_each: Box<dyn FnMut() -> Result + 'a>,
 }
 
 impl<'a> Contestant<'a> {
     pub fn new(command: Command, proof: impl ToString) -> Self {
-        Contestant { command, proof: proof.to_string(), before_each: Box::new(|| Ok(())) }
+        Contestant { command, proof: proof.to_string(), may_fail: false, before_each: Box::new(|| Ok(())) }
     }
 
     /// teebox, which must pass `tests` tests.
     pub fn passing(command: Command, tests: usize) -> Self {
-        Contestant::new(command, format!(": {} passed", grouped(tests)))
+        Contestant::new(command, format!(": {tests} passed"))
+    }
+
+    /// For a suite in which some tests are known not to pass.
+    pub fn may_fail(self) -> Self {
+        Contestant { may_fail: true, ..self }
     }
 
     /// Not timed.
@@ -42,7 +56,7 @@ impl<'a> Contestant<'a> {
     fn run(&mut self) -> Result<Duration> {
         (self.before_each)()?;
         let started = Instant::now();
-        let text = output(&mut self.command)?;
+        let text = checked_output(&mut self.command, self.may_fail)?;
         let elapsed = started.elapsed();
         if !text.contains(&self.proof) {
             return Err(format!("{:?} did not print {:?}:\n{text}", self.command, self.proof).into());

@@ -1,6 +1,8 @@
 //! `cargo xtask bench [GROUP…]`: times teebox beside its peers, and prints each figure with its mark.
 
 mod cases;
+mod conformance;
+mod crates;
 mod measure;
 mod programs;
 mod python;
@@ -21,9 +23,11 @@ type Group = fn(&Bench) -> Result;
 const GROUPS: &[(&str, Group, bool)] = &[
     ("small", small::run, true),
     ("scale", scale::run, true),
+    ("crates", crates::run, true),
     ("services", services::run, true),
     ("python", python::run, true),
     ("programs", programs::run, true),
+    ("conformance", conformance::run, true),
     ("watch", watch::run, true),
     ("soak", soak::run, false),
 ];
@@ -31,7 +35,9 @@ const GROUPS: &[(&str, Group, bool)] = &[
 pub fn run(names: &[String]) -> Result {
     let known = || GROUPS.iter().map(|(name, ..)| *name);
     if let Some(unknown) = names.iter().find(|name| known().all(|known| known != *name)) {
-        return Err(format!("no benchmark is named {unknown}; there are: {}", Vec::from_iter(known()).join(", ")).into());
+        return Err(
+            format!("no benchmark is named {unknown}; there are: {}", Vec::from_iter(known()).join(", ")).into()
+        );
     }
     let bench = Bench { teebox: shell::teebox()?, work: shell::target().join("bench") };
     println!("| Work | teebox | Beside | Result | Mark |\n|---|---|---|---|---|");

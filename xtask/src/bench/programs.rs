@@ -18,7 +18,7 @@ config.suffixes = [".test"]
 "#;
 
 pub fn run(bench: &Bench) -> Result {
-    let native = bench.work.join("reverse");
+    let native = bench.work.join("native-reverse");
     let mut files = vec![
         ("Cargo.toml".to_owned(), package("reverse", "")),
         ("teebox.toml".to_owned(), manifest("reverse", "model = \"reference\"")),
