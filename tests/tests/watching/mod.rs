@@ -1,6 +1,8 @@
 //! A running `teebox watch` or `teebox serve`, and the runs that it has made.
 #![allow(dead_code)]
 
+pub mod server;
+
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
