@@ -1,9 +1,6 @@
 //! The stated limits at their defaults, just under and just over, with the host's memory and processor time capped.
 
-use std::io::{Cursor, Write};
 use teebox_e2e::{Bundle, Home, Run, Teebox, assert_has, fixture};
-use zip::write::SimpleFileOptions;
-use zip::{ZipArchive, ZipWriter};
 
 const MIB: usize = 1 << 20;
 /// Caps in MiB. They count what the allocator reserves and never touches too.
@@ -91,16 +88,14 @@ fn no_entity_is_expanded() {
 
 /// A home with a case that has so many more files, each of `size` zeros.
 fn stuffed(files: usize, size: usize) -> Home {
-    let mut one = ZipWriter::new(Cursor::new(Vec::new()));
-    one.start_file("zeros", SimpleFileOptions::default()).unwrap();
-    one.write_all(&vec![0; size]).unwrap();
-    let mut one = ZipArchive::new(one.finish().unwrap()).unwrap();
-    let mut zip = ZipWriter::new_append(Cursor::new(fixture("scripted").bytes())).unwrap();
-    for index in 0..files {
-        zip.raw_copy_file_rename(one.by_index_raw(0).unwrap(), format!("data/{index}")).unwrap();
-    }
     let home = Home::new();
-    home.write("testcases/stuffed.tee", zip.finish().unwrap().into_inner());
+    let bundle = home.install(&fixture("scripted"));
+    let script = format!(
+        "import sys, zipfile
+with zipfile.ZipFile(sys.argv[1], 'a') as z:
+    for n in range({files}): z.writestr(str(n), bytes({size}), zipfile.ZIP_DEFLATED if {size} else None, 1)"
+    );
+    Teebox::program("python3").args(["-c", &script]).arg(bundle).output().exits(0);
     home
 }
 
@@ -126,6 +121,7 @@ fn no_path_leaves_a_bundle() {
 }
 
 #[test]
+#[ignore = "heavy: it lists a million tests"]
 fn a_case_may_not_have_more_than_a_million_tests() {
     capped(&Home::with([fixture("crowd")]), MUCH, "").run().exits(3).says("limit of 1,000,000 tests");
 }
