@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::commands::{check, init, list, manual, new, pack, proforma, report, run, test};
+use crate::commands::{check, init, list, manual, new, pack, proforma, report, run, serve, test, watch};
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 
@@ -46,6 +46,10 @@ pub enum Command {
     Pack(pack::Args),
     /// Pack, then run: a case, a plain Cargo package or workspace, or a folder of Python tests
     Test(test::Args),
+    /// Run each bundle in testcases/ as it arrives or changes
+    Watch(watch::Args),
+    /// Watch, with a web console and an HTTP API
+    Serve(serve::Args),
     /// Write a whole run folder from the journal of one run, or of all its shards
     Report(report::Args),
     /// Print the PICS and PIXIT forms of a conformance suite

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod failure;
 mod output;
+mod rerun;
 mod selection;
 mod setup;
 mod signals;
@@ -42,6 +43,8 @@ fn dispatch(Cli { home, command }: Cli) -> Result<u8, Failure> {
         Command::New(args) => commands::new::new(place, args),
         Command::Pack(args) => commands::pack::pack(place, args),
         Command::Test(args) => commands::test::test(place, args),
+        Command::Watch(args) => commands::watch::watch(place, args),
+        Command::Serve(args) => commands::serve::serve(place, args),
         Command::Report(args) => commands::report::report(place, args),
         Command::Proforma(args) => commands::proforma::proforma(place, args),
         Command::Completions(args) => commands::manual::completions(args),

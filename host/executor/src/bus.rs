@@ -17,6 +17,9 @@ const GATHERING: Duration = Duration::from_millis(4);
 const MOST_PENDING: usize = 4 << 20;
 const QUEUED_BATCHES: usize = 2;
 
+type Queue = SyncSender<Arc<Vec<Record>>>;
+type LastEvent = Box<dyn Fn(Option<String>) -> Event + Send + Sync>;
+
 #[derive(Clone, Default)]
 pub struct Bus(Arc<Shared>);
 
@@ -27,7 +30,7 @@ struct Shared {
     is_congested: AtomicBool,
     relieved: Notify,
     first_failure: OnceLock<String>,
-    last_event: OnceLock<Box<dyn Fn(Option<String>) -> Event + Send + Sync>>,
+    last_event: OnceLock<LastEvent>,
 }
 
 #[derive(Default)]
@@ -65,7 +68,7 @@ impl Bus {
         Ok((bus, thread))
     }
 
-    fn listener(&self, mut reporter: Box<dyn Reporter>) -> io::Result<(SyncSender<Arc<Vec<Record>>>, JoinHandle<()>)> {
+    fn listener(&self, mut reporter: Box<dyn Reporter>) -> io::Result<(Queue, JoinHandle<()>)> {
         let (queue, batches) = sync_channel::<Arc<Vec<Record>>>(QUEUED_BATCHES);
         let bus = self.clone();
         let listen = move || {

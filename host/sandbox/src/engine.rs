@@ -63,6 +63,8 @@ pub fn pool(slots: u32) -> PoolingAllocationConfig {
         .table_elements(1 << 20)
         .max_core_instance_size(64 << 20)
         .max_component_instance_size(64 << 20)
+        // Other code takes a used slot before a new one, which bounds what stays resident.
+        .max_unused_warm_slots(0)
         .table_keep_resident(1 << 20)
         .pagemap_scan(Enabled::Auto);
     // Without the scan, all that is kept resident is copied after every test, dirty or not.

@@ -9,4 +9,6 @@ pub mod pack;
 pub mod proforma;
 pub mod report;
 pub mod run;
+pub mod serve;
 pub mod test;
+pub mod watch;

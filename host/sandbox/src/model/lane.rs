@@ -21,6 +21,7 @@ use wasmtime::Store;
 
 /// How long after a test's deadline its model has to report it.
 const GRACE: Duration = Duration::from_secs(2);
+const SCRUB_INTERVAL: Duration = Duration::from_millis(25);
 /// The time for work that is no test, however short the tests' limit.
 pub(super) const LEAST_TIME: Duration = Duration::from_secs(10);
 
@@ -38,6 +39,7 @@ pub struct Lane {
     pub(super) plugin: Plugin,
     pub(super) case: Arc<Case>,
     pub(super) cut_off: CancellationToken,
+    scrubbed: Instant,
 }
 
 pub(super) struct Plugin {
@@ -136,7 +138,7 @@ impl Lane {
     pub async fn open(case: &Arc<Case>, cut_off: &CancellationToken) -> Result<Lane, Halt> {
         let mut plugin = Plugin::start(&case.model.code, case.program.best().slots, cut_off).await?;
         plugin.store.data_mut().session = Some(Box::new(Session::new(Arc::clone(case), Arc::clone(&plugin.watch))));
-        Ok(Lane { plugin, case: Arc::clone(case), cut_off: cut_off.clone() })
+        Ok(Lane { plugin, case: Arc::clone(case), cut_off: cut_off.clone(), scrubbed: Instant::now() })
     }
 
     /// Gives the lane the list from which `run` takes its units.
@@ -144,11 +146,29 @@ impl Lane {
         self.plugin.session().work = Some(Work { tests, observer, unit: 0..0, has_started: Vec::new(), running: None });
     }
 
+    /// A page that any test has written stays resident in its slot of the pool, and is restored after every later test.
+    /// Tests that each write other pages, as Python's do, would so get ever slower. The pool forgets those pages when
+    /// other code takes the slot, so a throwaway instance of the model does.
+    async fn scrub(&mut self) -> Result<(), Halt> {
+        let Plugin { code, watch, .. } = &self.plugin;
+        let linked = code.program.best();
+        if linked.slots <= self.case.program.best().slots {
+            let mut store = Guest::store(&code.program, linked, &code.access, &SharedLog::new(), 0);
+            let _ = supervise(linked.pre.instantiate_async(&mut store), watch, &self.cut_off, code).await?;
+        }
+        Ok(())
+    }
+
     /// Runs one unit. Every test that starts is finished, come what may; those that never start are the caller's to
     /// report. After a halt the lane is of no more use. `why_cut_off` words the result of a test that is cut off.
     pub async fn run(&mut self, unit: Range<usize>, why_cut_off: impl FnOnce() -> String) -> Result<(), Halt> {
+        let now = Instant::now();
+        self.plugin.session().allow_time_between_tests(now);
+        if now - self.scrubbed > SCRUB_INTERVAL {
+            self.scrubbed = now;
+            Box::pin(self.scrub()).await?;
+        }
         let session = self.plugin.session();
-        session.allow_time_between_tests(Instant::now());
         let work = session.work.as_mut().expect("tests are assigned before they run");
         let selected: Vec<_> = work.tests[unit.clone()]
             .iter()
