@@ -47,10 +47,13 @@ fn a_request_needs_the_token_and_our_host_and_origin() {
         .text(200);
 
     let link = server.raw(&format!("GET /?token={token}"), std::slice::from_ref(&host), b"");
-    assert_has(&link.head, "location: /\r\n");
+    assert_has(&link.head, "location: /#token=");
     let cookie = link.head.lines().find_map(|line| line.strip_prefix("set-cookie: ")).unwrap();
     assert_has(cookie, "httponly");
-    server.raw("GET /", &[host, format!("Cookie: a=b; {}", cookie.split(';').next().unwrap())], b"").text(200);
+    assert_lacks(cookie, token);
+    let with_cookie = [host, format!("Cookie: a=b; {}", cookie.split(';').next().unwrap())];
+    server.raw("GET /", &with_cookie, b"").text(200);
+    server.raw("POST /api/runs", &with_cookie, b"").text(401);
     let logs = files_in(home.path("logs"));
     assert!(!logs.is_empty() && logs.values().all(|content| !String::from_utf8_lossy(content).contains(token)));
 }

@@ -39,6 +39,11 @@ impl Token {
         Ok(Token(text.to_owned()))
     }
 
+    /// What the cookie holds. It lets a browser read, and tells nothing of the token.
+    fn for_reading(&self) -> Token {
+        Token(hex::encode(blake3::derive_key("teebox console cookie", self.0.as_bytes())))
+    }
+
     /// BLAKE3's hashes compare in constant time.
     fn is(&self, offered: &str) -> bool {
         blake3::hash(offered.as_bytes()) == blake3::hash(self.0.as_bytes())
@@ -92,12 +97,16 @@ impl Access {
         Ok(())
     }
 
-    fn has_token(&self, headers: &HeaderMap) -> bool {
+    /// A cookie also reaches any other server on this host, so it can change nothing.
+    fn is_allowed(&self, request: &Request) -> bool {
+        let headers = request.headers();
         let texts = |name| headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
         let name = self.cookie_name();
-        let bearers = texts(header::AUTHORIZATION).filter_map(|text| value_of(text, ' ', "Bearer"));
+        let mut bearers = texts(header::AUTHORIZATION).filter_map(|text| value_of(text, ' ', "Bearer"));
         let cookies = texts(header::COOKIE).flat_map(|text| text.split(';'));
-        bearers.chain(cookies.filter_map(|text| value_of(text, '=', &name))).any(|offered| self.token.is(offered))
+        let mut cookies = cookies.filter_map(|text| value_of(text, '=', &name));
+        bearers.any(|offered| self.token.is(offered))
+            || (request.method().is_safe() && cookies.any(|offered| self.token.for_reading().is(offered)))
     }
 
     /// The answer to a request that goes no further.
@@ -108,11 +117,14 @@ impl Access {
         let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
         let mut in_link = query.split('&').filter_map(|pair| value_of(pair, '=', "token"));
         if path == "/" && request.method() == Method::GET && in_link.any(|offered| self.token.is(offered)) {
-            // From here on the token is in no address, and so in no Referer and no history.
-            let cookie = format!("{}={}; Path=/; HttpOnly; SameSite=Lax", self.cookie_name(), self.token.0);
-            return Some(([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response());
+            // A fragment is in no Referer. The page's script takes the token from there, and out of the history.
+            let cookie =
+                format!("{}={}; Path=/; HttpOnly; SameSite=Lax", self.cookie_name(), self.token.for_reading().0);
+            return Some(
+                ([(header::SET_COOKIE, cookie)], Redirect::to(&format!("/#token={}", self.token.0))).into_response(),
+            );
         }
-        if self.has_token(request.headers()) || assets::is_public(path) {
+        if self.is_allowed(request) || assets::is_public(path) {
             return None;
         }
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];

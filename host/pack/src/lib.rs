@@ -9,6 +9,7 @@ mod python;
 mod scaffold;
 mod source;
 mod tool;
+mod unrun;
 mod work;
 
 pub use cargo::rustc_wrapper;

@@ -10,7 +10,7 @@ const BUSY: &str = "#[test]
 #[rows(40)]
 fn counts(n: usize) {
     let mixed = (0..40_000_000u64).fold(std::hint::black_box(n as u64), |x, i| (x ^ i).wrapping_mul(0x9E3779B97F4A7C15) >> 1);
-    check_ne!(mixed, u64::MAX);
+    check_ne!(std::hint::black_box(mixed), u64::MAX);
 }
 ";
 

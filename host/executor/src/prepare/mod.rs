@@ -72,11 +72,12 @@ impl Plan {
     async fn fill(&self, index: usize, recipe: &Recipe, prepared: &mut Prepared) -> Result<(), Obstacle> {
         let planned = &self.cases[index];
         let mut case = self.load(planned, recipe).await?;
+        // Before any grant, so that listing or checking a case reaches nothing.
+        let Discovery { mut tests, proformas } = discover(&case).await?;
         if prepared.obstacle.is_none() {
             let granted = access::grant(&mut case, recipe).await;
             prepared.obstacle = granted.and_then(|()| self.check_services_are_tested(&case, recipe)).err();
         }
-        let Discovery { mut tests, proformas } = discover(&case).await?;
         let found = tests.len();
         if let Some(proformas) = &proformas {
             proformas

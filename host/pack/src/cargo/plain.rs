@@ -5,6 +5,7 @@ use super::{Workspace, runner, wrapper};
 use crate::draft::Draft;
 use crate::files::{self, Files, Ignored, failed};
 use crate::source::SourceFolder;
+use crate::unrun;
 use crate::work::WorkDir;
 use crate::{PackOptions, tool};
 use cargo_metadata::{Package, Target};
@@ -63,7 +64,11 @@ pub fn build(
             };
             let data = match &data {
                 Some(data) => data,
-                None => data.insert(Data::of(package, workspace)?),
+                None => {
+                    let found = data.insert(Data::of(package, workspace)?);
+                    unrun::warn(&unrun::RUST, &found.files);
+                    found
+                }
             };
             let manifest = Manifest {
                 description: package.description.clone().unwrap_or_default().trim().to_owned(),

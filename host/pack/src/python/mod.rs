@@ -9,7 +9,7 @@ use crate::embedded::{self, PYTHON, WIT};
 use crate::files::{self, Files, Ignored, failed};
 use crate::source::SourceFolder;
 use crate::work::{Stamp, WorkDir};
-use crate::{PackOptions, tool};
+use crate::{PackOptions, tool, unrun};
 use project::Project;
 use semver::Version;
 use std::path::{Path, PathBuf};
@@ -51,6 +51,7 @@ pub fn build(folder: &SourceFolder, digest: &str, work: &WorkDir, options: &Pack
 
     let mut data = folder.declared_files()?;
     if manifest.kind == Kind::Case {
+        unrun::warn(&unrun::PYTHON, &project.files);
         data.retain(|name, _| name == teebox_bundle::CONFIG);
         data.extend(files::list(&build.data(), Ignored::Keep)?);
         data.extend(
