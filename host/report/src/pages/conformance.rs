@@ -84,6 +84,11 @@ impl<'a> SuiteLog<'a> {
         self.book.settings.iter().filter(|setting| setting.kind == kind).collect()
     }
 
+    /// A known failure keeps a run green, but the implementation still does not conform.
+    fn level(&self) -> Level {
+        self.tests.iter().map(|test| test.colour).fold(self.case.level, Level::max)
+    }
+
     pub fn totals(&self) -> String {
         let mut totals = BTreeMap::<_, u64>::new();
         self.tests.iter().for_each(|test| *totals.entry(test.outcome()).or_default() += 1);

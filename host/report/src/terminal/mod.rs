@@ -103,8 +103,11 @@ impl Terminal {
             Event::RunStarted(run) => {
                 self.heartbeat_us = self.tally.now_us;
                 let shard = run.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
-                let cases = if run.cases.len() == 1 { "case" } else { "cases" };
-                let about = format_args!("{}: {} {cases}{}", run.project, run.cases.len(), shard.unwrap_or_default());
+                let cases = match &run.cases[..] {
+                    [only] => format!("case {}", only.case),
+                    cases => format!("{} cases", cases.len()),
+                };
+                let about = format_args!("{}: {cases}{}", run.project, shard.unwrap_or_default());
                 self.screen.row(None, "running", about);
             }
             Event::TestsPlanned { tests, .. } => {

@@ -75,3 +75,15 @@ fn a_test_cannot_forge_a_line_of_the_text_log() {
     assert_eq!(log.lines().filter(|line| line.starts_with("  Verdict ") || line.starts_with("TEST ")).count(), 4);
     assert!(!log.contains(['\r', '\x1b']));
 }
+
+#[test]
+fn a_known_failure_does_not_read_as_conformance() {
+    let mut script = Script::new(&["c"]);
+    let planned = CasePlanned { case: "c".into(), selected: 2, conformance: Some("S".into()), ..Default::default() };
+    script.plan_as(planned, ["a", "b"].map(|test| PlannedTest { test: test.into(), ..Default::default() }).into());
+    script.start("c").test("c", TestResult { verdict: Some(Verdict::Pass), ..passed("a") });
+    script.test("c", TestResult { verdict: Some(Verdict::Fail), ..result("b", Level::Skipped) });
+    let folder = script.end("c", None).finish().write();
+    assert_in_order(&folder.hero(), &["hero passed"]);
+    assert_in_order(&folder.read("conformance.html"), &["hero failed", "1 fail, 1 pass"]);
+}
