@@ -9,6 +9,8 @@ use std::process::Stdio;
 const PROGRAMS: &[(&str, &str)] = &[
     ("chromium", "chromium"),
     ("clang", "clang"),
+    ("curl", "curl"),
+    ("jq", "jq"),
     ("mosquitto", "mosquitto"),
     ("npm", "npm"),
     ("ps", "procps"),

@@ -1,16 +1,20 @@
 //! The bundles of a folder, by name and version.
 
 use crate::home::files_in;
+use rayon::prelude::*;
 use semver::{Version, VersionReq};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use teebox_bundle::{Bundle, EXTENSION, Header};
 use teebox_core::Diagnostic;
 use teebox_core::manifest::Kind;
 
 /// Bundles are held in memory up to this total, and beyond it read again when their turn comes.
 const HELD_BYTES: u64 = 128 << 20;
+/// Fewer bundles are read before other threads have started.
+const WORTH_THREADS: usize = 32;
 
 /// The bundles of a folder, sorted, without dotfiles.
 pub fn bundle_files(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -106,15 +110,19 @@ pub(crate) enum Miss {
 
 impl Catalog {
     pub fn scan(folder: &Path) -> Result<Catalog, Diagnostic> {
-        let mut held = 0;
-        let read = |path: PathBuf| {
-            held += path.metadata().map_or(0, |file| file.len());
-            match held <= HELD_BYTES {
-                true => Entry::open(&path),
-                false => Entry::seen(&path, Header::read(&path)),
+        let held = AtomicU64::new(0);
+        let read = |path: &PathBuf| {
+            let size = path.metadata().map_or(0, |file| file.len());
+            match held.fetch_add(size, Relaxed) + size <= HELD_BYTES {
+                true => Entry::open(path),
+                false => Entry::seen(path, Header::read(path)),
             }
         };
-        Ok(bundle_files(folder)?.into_iter().map(read).collect())
+        let files = bundle_files(folder)?;
+        if files.len() < WORTH_THREADS {
+            return Ok(files.iter().map(read).collect());
+        }
+        Ok(files.par_iter().map(read).collect::<Vec<_>>().into_iter().collect())
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {

@@ -33,7 +33,7 @@ impl Draft {
             writer.write(&bundle)?;
             inputs.file(&bundle).save_in(&record)?;
         }
-        Ok(Packed { bundle, source: self.source, manifest })
+        Ok(Packed { bundle, source: self.source, manifest, work_dir: work.path.clone() })
     }
 }
 

@@ -24,7 +24,7 @@ use work::WorkDir;
 
 #[derive(Clone, Debug, Default)]
 pub struct PackOptions {
-    /// Where the bundles go. With `None`, below [`work_dir`].
+    /// Where the bundles go. With `None`, below `target/teebox`.
     pub out_dir: Option<PathBuf>,
     /// Optimises fully, without debug assertions and overflow checks.
     pub release: bool,
@@ -40,6 +40,8 @@ pub struct Packed {
     /// The folder that it was built from, absolute.
     pub source: PathBuf,
     pub manifest: Manifest,
+    /// The `target/teebox` folder in which it was built.
+    pub work_dir: PathBuf,
 }
 
 /// Builds a source folder. A Cargo package without a manifest of ours gives a bundle for each target that has tests,
@@ -72,13 +74,4 @@ pub fn pack(dir: impl AsRef<Path>, options: &PackOptions) -> Result<Vec<Packed>,
         draft::remove_others(&out_dir, &packed);
     }
     Ok(packed)
-}
-
-/// The `target/teebox` folder of a source folder. It may not exist yet.
-pub fn work_dir(dir: impl AsRef<Path>) -> Result<PathBuf, Diagnostic> {
-    let folder = SourceFolder::open(dir.as_ref())?;
-    Ok(match folder.recipe()? {
-        Recipe::Cargo => cargo::Workspace::load(&folder.path)?.work_dir(),
-        Recipe::Prebuilt(..) | Recipe::Python => work::beside(&folder.path),
-    })
 }

@@ -40,10 +40,8 @@ impl Flavour {
             .async_stack_size(WASM_STACK + HOST_STACK)
             .wasm_backtrace_details(WasmBacktraceDetails::Disable)
             .wasm_backtrace_max_frames(BACKTRACE_FRAMES.try_into().ok());
-        if self.tier == Tier::Optimised {
-            // Registering it takes longer than a small test; wasmtime walks its own frames without it.
-            config.native_unwind_info(false);
-        }
+        // Registering it takes longer than a small test; wasmtime walks its own frames without it.
+        config.native_unwind_info(false).debug_symbols(false);
         if self.compact {
             config.memory_reservation(0).memory_reservation_for_growth(16 << 20).memory_guard_size(64 << 10);
         }

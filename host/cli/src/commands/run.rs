@@ -90,10 +90,6 @@ impl Execution {
         self.out.as_ref().map_or(Ok(()), |out| clear_out(out, place, inputs))
     }
 
-    pub fn has_out(&self) -> bool {
-        self.out.is_some()
-    }
-
     pub fn execute(
         &self,
         place: &Place,

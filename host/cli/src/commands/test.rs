@@ -46,11 +46,12 @@ pub fn test(place: Place, Args { folders, bless, build, execution, mut selection
         })?;
     }
     let mut options = selection.options(&place.home, &mut Vec::new())?;
-    let mut cases = Vec::new();
+    let (mut cases, mut work_dir) = (Vec::new(), None);
     for folder in &folders {
         for packed in teebox_pack::pack(folder, &how)? {
             let entries = if packed.manifest.kind == Kind::Case { &mut cases } else { &mut options.built };
             entries.push(Entry::open(&packed.bundle));
+            work_dir.get_or_insert(packed.work_dir);
             options.bless.extend(bless.then_some((packed.bundle, packed.source)));
         }
     }
@@ -58,9 +59,9 @@ pub fn test(place: Place, Args { folders, bless, build, execution, mut selection
     if !how.cargo_args.is_empty() {
         options.rerun_tail = ["--".to_owned()].into_iter().chain(how.cargo_args).collect();
     }
-    let logs = match place.is_home() || execution.has_out() {
+    let logs = match place.is_home() {
         true => place.home.logs.clone(),
-        false => teebox_pack::work_dir(&folders[0])?.join("logs"),
+        false => work_dir.unwrap_or_else(|| folders[0].join("target/teebox")).join("logs"),
     };
     let blessed = Arc::clone(&options.blessed);
     let code = execution.execute(&place, &logs, vec![Target::Bundles(cases)], options, !how.release)?;

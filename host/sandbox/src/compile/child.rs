@@ -121,7 +121,8 @@ fn build(flavour: Flavour, mut components: Vec<(String, Vec<u8>)>) -> Result<Com
         admit(service).map_err(|why| Refusal::Unprepared(format!("service {name} {why}")))?;
     }
     let (component, layout) = if components.is_empty() { (main, Layout::new()) } else { compose(main, &components)? };
-    let code = wasmtime::Engine::new(&flavour.config())
+    // The address map is large, and only needed to tell in which service a frame lies.
+    let code = wasmtime::Engine::new(flavour.config().generate_address_map(!layout.is_empty()))
         .and_then(|engine| engine.precompile_component(&component))
         .map_err(|error| Refusal::Broken(format!("case.wasm cannot be compiled: {error:#}")))?;
     Ok(Compiled { code, layout })
