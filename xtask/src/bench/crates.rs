@@ -28,9 +28,9 @@ pub fn run(bench: &Bench) -> Result {
             of_run.push(theirs.over(run));
             of_test.push(theirs.over(test));
         }
-        for (command, factors) in [("teebox run", of_run), ("teebox test", of_test)] {
+        for (command, factors) in [("`teebox run`", of_run), ("`teebox test`, with Cargo's no-op build", of_test)] {
             let mean = (factors.iter().map(|factor| factor.ln()).sum::<f64>() / factors.len() as f64).exp();
-            let work = format!("Geometric mean of these, by `{command}`");
+            let work = format!("Geometric mean of these, by {command}");
             row(&work, "", "cargo-nextest", &format!("{mean:.1}×"), &format!("{mark}×"), mean >= mark);
         }
     }

@@ -5,7 +5,7 @@
 use super::{Compiled, Layout, Source};
 use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -16,7 +16,7 @@ const SIZE_LIMIT: u64 = 2 << 30;
 /// Data files are read by path, so those that a run may still be using stay.
 const DATA_IN_USE: Duration = Duration::from_secs(6 * 3600);
 const TRIM_INTERVAL: Duration = Duration::from_secs(60);
-const FOOTER: u64 = 4 + blake3::OUT_LEN as u64;
+const FOOTER: u64 = 4 + 4;
 
 #[derive(Clone)]
 pub struct Cache {
@@ -54,7 +54,11 @@ impl Cache {
         let mut footer = [0; FOOTER as usize];
         file.read_exact_at(&mut footer, body).ok()?;
         let (layout_size, stored) = footer.split_first_chunk::<4>()?;
-        if checksum(key).update_reader((&file).take(body + 4)).ok()?.finalize() != *stored {
+        let (mut sum, mut content) = (checksum(key), BufReader::with_capacity(64 << 10, (&file).take(body + 4)));
+        while let size @ 1.. = content.fill_buf().ok().inspect(|block| sum.update(block))?.len() {
+            content.consume(size);
+        }
+        if sum.finalize().to_le_bytes() != *stored {
             return None;
         }
         let mut layout = vec![0; u32::from_le_bytes(*layout_size) as usize];
@@ -74,7 +78,7 @@ impl Cache {
             file.write_all(part)?;
             sum.update(part);
         }
-        file.write_all(sum.finalize().as_bytes())?;
+        file.write_all(&sum.finalize().to_le_bytes())?;
         let path = self.code.join(key);
         file.persist(&path)?;
         self.trim_now_and_then()?;
@@ -92,8 +96,9 @@ impl Cache {
     }
 }
 
-fn checksum(key: &str) -> blake3::Hasher {
-    let mut hasher = blake3::Hasher::new();
+/// It guards against damage. Against forgery, which no checksum stops, the folder is private.
+fn checksum(key: &str) -> crc32fast::Hasher {
+    let mut hasher = crc32fast::Hasher::new();
     hasher.update(key.as_bytes());
     hasher
 }
