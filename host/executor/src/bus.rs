@@ -233,7 +233,7 @@ mod tests {
     #[tokio::test]
     async fn a_slow_reporter_holds_the_run_back_and_loses_nothing() {
         let (release, held): (_, Receiver<()>) = channel();
-        let (slow, heard) = listener(move || Ok(held.recv().unwrap_or(())));
+        let (slow, heard) = listener(move || held.recv().or(Ok(())));
         let (bus, thread) = Bus::start(vec![slow]).unwrap();
         let mut published = 0;
         while tokio::time::timeout(Duration::from_millis(200), bus.room()).await.is_ok() {

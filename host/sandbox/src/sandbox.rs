@@ -40,9 +40,11 @@ pub struct Sandbox {
     cache: Option<Cache>,
     stand_in_for_cache: OnceLock<io::Result<tempfile::TempDir>>,
     compilers: Semaphore,
-    /// By tier, and by whether instances come from the pool.
-    linkers: Mutex<HashMap<(Tier, bool), Arc<Linker<Guest>>>>,
+    linkers: Mutex<Linkers>,
 }
+
+/// By tier, and by whether instances come from the pool.
+type Linkers = HashMap<(Tier, bool), Arc<Linker<Guest>>>;
 
 enum MachineCode {
     File(PathBuf),

@@ -7,6 +7,7 @@ use crate::stale::source_folders;
 use std::path::{Path, PathBuf};
 use teebox_core::level::exit;
 use teebox_core::{Diagnostic, manifest};
+use teebox_executor::Home;
 use teebox_pack::PackOptions;
 
 #[derive(clap::Args)]
@@ -57,15 +58,18 @@ pub fn sources_of_home(place: &Place) -> Result<Vec<PathBuf>, Failure> {
     }
 }
 
+/// The folder of the home in which the bundles of a source folder belong.
+pub fn shelf_for(source: &Path, home: &Home) -> PathBuf {
+    let own = manifest::Manifest::read(source.join(manifest::FILE_NAME));
+    if own.is_ok_and(|own| own.kind == manifest::Kind::Model) { &home.models } else { &home.testcases }.clone()
+}
+
 pub fn pack(place: Place, Args { folders, out, quiet, build }: Args) -> Result<u8, Failure> {
     let folders = if folders.is_empty() { sources_of_home(&place)? } else { folders };
     let mut options = build.options(None, quiet);
     let mut code = exit::PASSED;
     for folder in folders {
-        let own = manifest::Manifest::read(folder.join(manifest::FILE_NAME));
-        let is_model = own.is_ok_and(|own| own.kind == manifest::Kind::Model);
-        options.out_dir =
-            out.clone().or(Some(if is_model { &place.home.models } else { &place.home.testcases }.clone()));
+        options.out_dir = Some(out.clone().unwrap_or_else(|| shelf_for(&folder, &place.home)));
         match teebox_pack::pack(&folder, &options) {
             Ok(packed) if packed.is_empty() => {
                 code = Failure::new(exit::UNPROVEN, format!("{} has no tests to pack", folder.display())).show();

@@ -4,13 +4,14 @@ use crate::failure::Failure;
 use crate::selection::{Selection, targets};
 use crate::setup::{Place, Usage, until_stopped};
 use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use teebox_core::event::Reporter;
 use teebox_core::level::exit;
 use teebox_core::units::parse_positive_duration;
-use teebox_executor::{Options, Plan, Target, clear_out_folder, new_run_folder};
+use teebox_executor::{Host, Options, Plan, Target, clear_out_folder, new_run_folder};
 use teebox_report::{Journal, Pages, Terminal, TerminalOptions};
 
 #[derive(clap::Args)]
@@ -106,19 +107,33 @@ impl Execution {
                 Some(out) => make_out(out).map(|()| out.clone())?,
                 None => new_run_folder(logs, plan.project()).map_err(|why| Failure::new(exit::ERROR, why))?,
             };
-            let reporters: Vec<Box<dyn Reporter>> = vec![
-                Box::new(Pages::new(&folder)),
-                Box::new(Journal::create(&folder).map_err(Failure::unwritten_report)?),
-                Box::new(Terminal::new(TerminalOptions { quiet: self.quiet, folder })),
-            ];
+            let terminal = Terminal::new(TerminalOptions { quiet: self.quiet, folder: folder.clone() });
+            let reporters = reporters(&folder, terminal).map_err(Failure::unwritten_report)?;
             let ended = plan.run(reporters, stop.clone()).await;
             if let Some(why) = ended.broken_report {
                 Failure::unwritten_report(why).show();
             }
             // The run is over and reported, so a signal now changes nothing but the wait.
-            let _ = until_stopped(&stop, host.finish_optimising()).await;
+            let _ = until_stopped(&stop, finish_optimising(&host)).await;
             Ok(ended.exit)
         })
+    }
+}
+
+/// In the order in which they finish: the journal calls a run finished only when its pages are there.
+pub fn reporters(folder: &Path, terminal: Terminal) -> io::Result<Vec<Box<dyn Reporter>>> {
+    Ok(vec![Box::new(Pages::new(folder)), Box::new(Journal::create(folder)?), Box::new(terminal)])
+}
+
+/// Tells someone who is watching why the command has not ended.
+async fn finish_optimising(host: &Host) {
+    const NOTICED: Duration = Duration::from_millis(500);
+    let mut optimising = std::pin::pin!(host.finish_optimising());
+    if tokio::time::timeout(NOTICED, &mut optimising).await.is_err() {
+        if io::stderr().is_terminal() {
+            let _ = writeln!(io::stderr(), "Optimising heavy cases for their next run. Ctrl-C skips this.");
+        }
+        optimising.await;
     }
 }
 

@@ -1,6 +1,7 @@
 //! `teebox watch`, and the part of `teebox serve` that watches.
 
-use super::run::command_words;
+use super::pack::shelf_for;
+use super::run::{command_words, reporters};
 use crate::failure::Failure;
 use crate::output::say;
 use crate::setup::{Place, Usage};
@@ -14,11 +15,10 @@ use teebox_bundle::Header;
 use teebox_console::Archive;
 use teebox_core::event::Reporter;
 use teebox_core::level::exit;
-use teebox_core::manifest::{self, Kind, Manifest};
 use teebox_executor::Home;
 use teebox_executor::watch::{Hooks, MOST_RUNS, Notice, Watcher};
 use teebox_pack::PackOptions;
-use teebox_report::{Journal, Look, Pages, Terminal, TerminalOptions};
+use teebox_report::{Look, Terminal, TerminalOptions};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -94,7 +94,7 @@ impl Hooks for Lent {
         // Runs go side by side, and their bars would overwrite each other.
         let look = Look { progress_bar: false, ..Look::of_stdout() };
         let terminal = Terminal::with_writer(TerminalOptions { quiet: false, folder: folder.to_owned() }, look, Stdout);
-        Ok(vec![Box::new(Journal::create(folder)?), Box::new(Pages::new(folder)), Box::new(terminal)])
+        reporters(folder, terminal)
     }
 
     fn after_run(&self, watcher: &Watcher, folder: &Path) {
@@ -132,8 +132,7 @@ impl Hooks for Lent {
 impl Lent {
     /// Gives the digests of the bundles, or shows why there are none.
     fn pack(&self, folder: &Path) -> Option<Vec<String>> {
-        let is_model = Manifest::read(folder.join(manifest::FILE_NAME)).is_ok_and(|own| own.kind == Kind::Model);
-        let out_dir = Some(if is_model { &self.home.models } else { &self.home.testcases }.clone());
+        let out_dir = Some(shelf_for(folder, &self.home));
         let packed = teebox_pack::pack(folder, &PackOptions { out_dir, ..PackOptions::default() });
         let digests =
             packed.and_then(|all| all.iter().map(|packed| Ok(Header::read(&packed.bundle)?.digest)).collect());
