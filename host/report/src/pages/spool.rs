@@ -3,12 +3,14 @@
 use crate::files::naming;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
 const IN_MEMORY: usize = 4 << 20;
+const READ_AHEAD: usize = 16 << 10;
 
 /// Where a `T` lies in the spool.
 pub struct Ticket<T> {
@@ -23,11 +25,13 @@ pub struct Spool {
     file: Option<File>,
     in_file: u64,
     tail: Vec<u8>,
+    /// The part of the file that was read last, and its offset. Pages mostly ask in the order of writing.
+    window: RefCell<(u64, Vec<u8>)>,
 }
 
 impl Spool {
     pub fn new(dir: PathBuf) -> Self {
-        Spool { dir, file: None, in_file: 0, tail: Vec::new() }
+        Spool { dir, file: None, in_file: 0, tail: Vec::new(), window: RefCell::default() }
     }
 
     pub fn put<T: Serialize>(&mut self, value: &T) -> io::Result<Ticket<T>> {
@@ -49,10 +53,14 @@ impl Spool {
     pub fn get<T: DeserializeOwned>(&self, ticket: &Ticket<T>) -> io::Result<T> {
         match self.file.as_ref() {
             Some(mut file) if ticket.offset < self.in_file => {
-                let mut text = vec![0; ticket.length];
-                file.seek(SeekFrom::Start(ticket.offset))?;
-                file.read_exact(&mut text)?;
-                Ok(serde_json::from_slice(&text)?)
+                let (start, text) = &mut *self.window.borrow_mut();
+                if ticket.offset < *start || ticket.offset + ticket.length as u64 > *start + text.len() as u64 {
+                    *start = ticket.offset;
+                    text.resize(ticket.length.max(READ_AHEAD.min((self.in_file - *start) as usize)), 0);
+                    file.seek(SeekFrom::Start(*start))?;
+                    file.read_exact(text)?;
+                }
+                Ok(serde_json::from_slice(&text[(ticket.offset - *start) as usize..][..ticket.length])?)
             }
             _ => Ok(serde_json::from_slice(&self.tail[(ticket.offset - self.in_file) as usize..][..ticket.length])?),
         }
@@ -60,5 +68,22 @@ impl Spool {
 
     pub fn get_all<T: DeserializeOwned>(&self, tickets: &[Ticket<T>]) -> io::Result<Vec<T>> {
         tickets.iter().map(|ticket| self.get(ticket)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_come_back_from_file_and_memory_in_any_order() {
+        let dir = tempfile::tempdir().unwrap();
+        let mut spool = Spool::new(dir.path().to_owned());
+        let value = |n: usize| n.to_string().repeat(if n.is_multiple_of(100) { READ_AHEAD } else { 500 });
+        let tickets: Vec<_> = (0..3000).map(|n| spool.put(&value(n)).unwrap()).collect();
+        assert!(spool.in_file > 0 && !spool.tail.is_empty());
+        for n in (0..3000).chain((0..3000).rev()).chain((0..3000).map(|n| n * 7 % 3000)) {
+            assert_eq!(spool.get(&tickets[n]).unwrap(), value(n));
+        }
     }
 }
