@@ -194,7 +194,7 @@ fn too_few_files_or_too_little_address_space_is_an_error() {
     assert_passed(&home.run(&[]));
     let limited = |limit: String| home.shell(&format!("ulimit {limit}; exec teebox run --jobs 2"));
     let files = (5..24).step_by(2).map(|count| (format!("-n {count}"), "Too many open files"));
-    let space = [600, 1000, 1400, 1800].map(|mib| (format!("-v {}", mib << 10), "emory"));
+    let space = [600, 1000, 1400, 1800].map(|mib| (format!("-v {}", mib << 10), "raise `ulimit -v`"));
     for (limit, cause) in files.chain(space) {
         let output = limited(limit).output();
         match assert_calm(&output).code {

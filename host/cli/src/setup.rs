@@ -14,6 +14,9 @@ use teebox_executor::{BuiltinModel, Home, Host, HostOptions, Stop};
 /// More threads than this only cost memory.
 const MOST_THREADS: usize = 512;
 
+/// With less, an allocation fails at some random place, where wasmtime or the allocator may abort.
+const LEAST_ADDRESS_SPACE: u64 = 1900 << 20;
+
 /// Where a command works.
 pub struct Place {
     /// The home that the user named, if any.
@@ -59,6 +62,7 @@ impl Place {
             let missing = Diagnostic::in_file(root, "there is no such home");
             return Err(missing.with_remedy("check --home and TEEBOX_HOME, or make it with `teebox init`").into());
         }
+        check_address_space()?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(usage.jobs.map_or(cores, usize::from).clamp(cores.min(MOST_THREADS), MOST_THREADS))
@@ -88,6 +92,17 @@ pub async fn until_stopped<T>(stop: &Stop, work: impl Future<Output = T>) -> Res
     tokio::select! {
         done = work => Ok(done),
         () = stop.interrupted() => Err(Failure::new(stop.signal().unwrap_or(exit::INTERRUPTED), "stopped before any test ran")),
+    }
+}
+
+fn check_address_space() -> Result<(), Failure> {
+    match rustix::process::getrlimit(rustix::process::Resource::As).current {
+        Some(limit) if limit < LEAST_ADDRESS_SPACE => {
+            let (limit, least) = (limit >> 20, LEAST_ADDRESS_SPACE >> 20);
+            let why = format!("virtual memory is limited to {limit} MiB, and teebox needs at least {least} MiB");
+            Err(Failure::new(exit::ERROR, format!("{why}; raise `ulimit -v`, best to 4 GiB")))
+        }
+        _ => Ok(()),
     }
 }
 
