@@ -115,6 +115,12 @@ fn refused(guest: &Guest, root: Root, path: &str, code: ErrorCode, writes: bool)
     if root == Root::Tmp && matches!(code, ErrorCode::InsufficientSpace | ErrorCode::Quota) {
         return Err(host_is_full());
     }
+    // WASI has no code for a host that is out of descriptors. In the sandbox's own folders this one is never the test's fault.
+    if code == ErrorCode::Io && !matches!(root, Root::Granted(_)) {
+        return Err(format_err!(
+            "Too many open files, or a disk fault: the host could not reach {path}; see `ulimit -n`"
+        ));
+    }
     explain_refusal(guest, root, path, code, writes);
     Ok(())
 }
